@@ -1,0 +1,108 @@
+"""The Gymnasium shell of every problem that is scored by regret."""
+
+from typing import Any
+
+import gymnasium as gym
+import numpy as np
+from numpy.typing import ArrayLike
+
+from contextual_envs import checks
+from contextual_envs.base import BanditEnv
+from contextual_envs.checks import Floats, Ints
+from contextual_envs.feedback import Feedback
+from contextual_envs.noise import Noise, payoff
+
+
+class RegretEnv(BanditEnv):
+    """A contextual bandit. A subclass writes `means`, and `contexts` unless they are uniform."""
+
+    def __init__(
+        self,
+        low: ArrayLike,
+        high: ArrayLike,
+        n_arms: int,
+        horizon: int,
+        sigma: float,
+        noise: str = "gaussian",
+        **options: Any,
+    ) -> None:
+        super().__init__(n_arms, Noise(noise, sigma), horizon, **options)
+        low, high = np.broadcast_arrays(np.atleast_1d(low).astype(float), np.asarray(high, float))
+        checks.integer("The number of covariates", len(low), 1, checks.MAX_COVARIATES)
+        # A covariate that never varies still needs a Box of non-zero width.
+        pad = np.where(low == high, np.maximum(1, np.abs(low)) / 2, 0)
+        self.observation_space = gym.spaces.Box(low - pad, high + pad, dtype=np.float64)
+        self.action_space = gym.spaces.Discrete(self.n_arms)
+        if self.noise.binary:
+            self.noise.check_means(self.draw(np.random.default_rng(0), np.arange(1024))[1])
+
+    def contexts(self, rng: np.random.Generator, n: int) -> Floats:
+        """`n` contexts, a row each."""
+        box = self.observation_space
+        return box.low + (box.high - box.low) * rng.random((n, box.shape[0]))
+
+    def means(self, contexts: Floats) -> Floats:
+        """Each arm's mean reward, a row for each context."""
+        raise NotImplementedError
+
+    def draw(self, rng: np.random.Generator, rounds: Ints) -> tuple[Floats, Floats]:
+        contexts = self.contexts(rng, len(rounds))
+        return contexts, self.means(contexts)
+
+    def reset(
+        self, *, seed: int | None = None, options: dict[str, Any] | None = None
+    ) -> tuple[Floats, dict[str, Any]]:
+        self._begin(seed)
+        self._load_block()
+        self._pulls: list[Feedback] = []
+        self._running = True
+        return self._shown[0], {"feedback": (), "pending": 0}
+
+    def step(self, action: int) -> tuple[Floats, float, bool, bool, dict[str, Any]]:
+        arm = self._admit(action, self.n_arms)
+        now = self._round
+        start, contexts, means, noise, delays = self._block
+        row = now - start
+        mean = means.item(row, arm, 0)
+        regret = self._best.item(row) - mean
+        posted = Feedback(
+            now,
+            contexts[row],
+            arm,
+            payoff(mean, noise.item(row), self.noise.binary),
+            delays.item(row, arm if self._delays_differ else 0),
+        )
+        self._round = now + 1
+        if self._round == self._drawn:
+            self._load_block()
+            row = -1
+        if self.render_mode:
+            self._pulls.append(posted)
+        arrived = self._mailbox.exchange(now, posted)
+        reward = 0.0
+        for feedback in arrived:
+            reward += feedback.reward
+        self._running = self._round < self.horizon
+        info = {
+            "feedback": arrived,
+            "pending": self._mailbox.pending,
+            "regret": regret,
+            "inferior": regret > 0,
+        }
+        return self._shown[row + 1], reward, False, not self._running, info
+
+    def render(self) -> Any:
+        if self.render_mode is None:
+            return None
+        if not hasattr(self, "_block"):
+            raise gym.error.ResetNeeded("There is nothing to draw yet: call reset() first.")
+        from contextual_envs import rendering
+
+        return rendering.regret_frame(self._block, self._pulls)
+
+    def _load_block(self) -> None:
+        self._block = self._next_block()
+        self._best = self._block.best()
+        self._delays_differ = self._block.delays.shape[1] > 1
+        # A copy, so that a caller who edits an observation cannot corrupt later feedback.
+        self._shown = self._block.contexts.copy()
