@@ -16,6 +16,8 @@ _MODULES = {
     "Linear": "linear",
     "SparseAdditive": "sparse_additive",
     "Classification": "classification",
+    "Conversions": "conversions",
+    "Custom": "custom",
     "GoodArm": "good_arm",
 }
 

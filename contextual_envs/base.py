@@ -85,13 +85,16 @@ class BanditEnv(gym.Env[Floats, int]):
         size = min(_FIRST_BLOCK + self._drawn, _LARGEST_BLOCK, max(16, _NUMBERS_A_BLOCK // width))
         start, self._drawn = self._drawn, self._drawn + size
         rounds = np.arange(start, self._drawn)
-        contexts, means = self.draw(self._context_rng, rounds)
+        return self._block_of(rounds, *self.draw(self._context_rng, rounds))
+
+    def _block_of(self, rounds: Ints, contexts: Floats, means: Floats) -> Block:
+        """Add noise and delays to the rounds just drawn."""
         self.noise.check_means(means)
         return Block(
-            start,
+            rounds.item(0),
             np.ascontiguousarray(contexts, dtype=np.float64),
             np.ascontiguousarray(np.atleast_3d(means), dtype=np.float64),
-            self.noise.draw(self._noise_rng, size),
+            self.noise.draw(self._noise_rng, len(rounds)),
             self.delay.sample(self._delay_rng, rounds, self.horizon, self.n_arms),
         )
 

@@ -4,6 +4,7 @@ Wherever a law is expected, `parse` also takes an int, a preset's name, a frozen
 distribution, or a dict with the law's `kind` and its constructor's keywords.
 """
 
+import functools
 from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
 from numbers import Real
@@ -30,6 +31,13 @@ class Delay(ABC):
     @abstractmethod
     def draw(self, rng: np.random.Generator, rounds: Ints, horizon: int) -> Floats:
         """Delays for a column of rounds: shape (n, 1), or (n, arms) if they differ by arm."""
+
+    def cdf(self, delay: Ints, rounds: Ints, horizon: int) -> Floats:
+        """The chance of a delay of at most `delay`; it broadcasts over rounds and arms.
+
+        Unless a law gives its own, this is read off a fixed sample of its draws.
+        """
+        return _sampled(self, horizon).cdf(delay, rounds, horizon)
 
     def sample(self, rng: np.random.Generator, rounds: Ints, horizon: int, n_arms: int) -> Ints:
         """Checked whole-number delays for a flat array of rounds, rounded up."""
@@ -59,6 +67,9 @@ class Constant(Delay):
     def draw(self, rng: np.random.Generator, rounds: Ints, horizon: int) -> Floats:
         return np.full(rounds.shape, float(self.rounds))
 
+    def cdf(self, delay: Ints, rounds: Ints, horizon: int) -> Floats:
+        return (delay >= self.rounds) * 1.0
+
 
 class Geometric(Delay):
     """Arrives on each step, the first included, with probability `p`."""
@@ -71,6 +82,9 @@ class Geometric(Delay):
     def draw(self, rng: np.random.Generator, rounds: Ints, horizon: int) -> Floats:
         return rng.geometric(self.p, rounds.shape) - 1.0
 
+    def cdf(self, delay: Ints, rounds: Ints, horizon: int) -> Floats:
+        return 1 - (1 - self.p) ** (delay + 1.0)
+
 
 class HalfNormal(Delay):
     """The size of a normal draw with standard deviation `scale`."""
@@ -82,6 +96,11 @@ class HalfNormal(Delay):
 
     def draw(self, rng: np.random.Generator, rounds: Ints, horizon: int) -> Floats:
         return np.abs(rng.normal(0, self.scale, rounds.shape))
+
+    def cdf(self, delay: Ints, rounds: Ints, horizon: int) -> Floats:
+        from scipy.special import erf
+
+        return erf(delay / (self.scale * np.sqrt(2)))
 
 
 class Pareto(Delay):
@@ -96,6 +115,9 @@ class Pareto(Delay):
     def draw(self, rng: np.random.Generator, rounds: Ints, horizon: int) -> Floats:
         return self.scale * (1 + rng.pareto(self.shape, rounds.shape))
 
+    def cdf(self, delay: Ints, rounds: Ints, horizon: int) -> Floats:
+        return 1 - (self.scale / np.maximum(delay, self.scale)) ** self.shape
+
 
 class Poisson(Delay):
     """Poisson with the given `mean`."""
@@ -108,6 +130,11 @@ class Poisson(Delay):
     def draw(self, rng: np.random.Generator, rounds: Ints, horizon: int) -> Floats:
         return rng.poisson(self.mean, rounds.shape) * 1.0
 
+    def cdf(self, delay: Ints, rounds: Ints, horizon: int) -> Floats:
+        from scipy.special import pdtr
+
+        return pdtr(delay, self.mean)
+
 
 class Empirical(Delay):
     """Resamples observed delays, `samples`; infinity among them is a lost reward."""
@@ -118,9 +145,13 @@ class Empirical(Delay):
         self.samples = np.array(samples, dtype=np.float64)
         if self.samples.ndim != 1 or not self.samples.size or not (self.samples >= 0).all():
             raise ValueError("samples must be a non-empty list of delays, none negative or NaN.")
+        self.samples.sort()
 
     def draw(self, rng: np.random.Generator, rounds: Ints, horizon: int) -> Floats:
         return rng.choice(self.samples, rounds.shape)
+
+    def cdf(self, delay: Ints, rounds: Ints, horizon: int) -> Floats:
+        return np.searchsorted(self.samples, delay, side="right") / len(self.samples)
 
 
 class FromScipy(Delay):
@@ -137,6 +168,9 @@ class FromScipy(Delay):
     def draw(self, rng: np.random.Generator, rounds: Ints, horizon: int) -> Floats:
         return self.distribution.rvs(size=rounds.shape, random_state=rng) * 1.0
 
+    def cdf(self, delay: Ints, rounds: Ints, horizon: int) -> Floats:
+        return self.distribution.cdf(delay)
+
 
 class Batched(Delay):
     """After `delay`, waits for the next release, at the end of `every` rounds."""
@@ -151,6 +185,11 @@ class Batched(Delay):
         ready = rounds + np.ceil(self.delay.draw(rng, rounds, horizon))
         return np.ceil((ready + 1) / self.every) * self.every - 1 - rounds
 
+    def cdf(self, delay: Ints, rounds: Ints, horizon: int) -> Floats:
+        to_last_release = (rounds + delay + 1) // self.every * self.every - 1 - rounds
+        ready = self.delay.cdf(np.maximum(to_last_release, 0), rounds, horizon)
+        return ready * (to_last_release >= 0)
+
 
 class Sometimes(Delay):
     """Follows `delay` with probability `p`, and is otherwise immediate."""
@@ -163,6 +202,9 @@ class Sometimes(Delay):
 
     def draw(self, rng: np.random.Generator, rounds: Ints, horizon: int) -> Floats:
         return np.where(rng.random(rounds.shape) < self.p, self.delay.draw(rng, rounds, horizon), 0)
+
+    def cdf(self, delay: Ints, rounds: Ints, horizon: int) -> Floats:
+        return 1 - self.p + self.p * self.delay.cdf(delay, rounds, horizon)
 
 
 class Lost(Delay):
@@ -178,6 +220,9 @@ class Lost(Delay):
         lost = rng.random(rounds.shape) < self.p
         return np.where(lost, np.inf, self.delay.draw(rng, rounds, horizon))
 
+    def cdf(self, delay: Ints, rounds: Ints, horizon: int) -> Floats:
+        return (1 - self.p) * self.delay.cdf(delay, rounds, horizon)
+
 
 class Window(Delay):
     """Follows `delay`, but is lost if later than `window`."""
@@ -191,6 +236,9 @@ class Window(Delay):
     def draw(self, rng: np.random.Generator, rounds: Ints, horizon: int) -> Floats:
         drawn = self.delay.draw(rng, rounds, horizon)
         return np.where(drawn > self.window, np.inf, drawn)
+
+    def cdf(self, delay: Ints, rounds: Ints, horizon: int) -> Floats:
+        return self.delay.cdf(np.minimum(delay, self.window), rounds, horizon)
 
 
 class LoseEvery(Delay):
@@ -206,6 +254,9 @@ class LoseEvery(Delay):
         lost = (rounds + 1) % self.every == 0
         return np.where(lost, np.inf, self.delay.draw(rng, rounds, horizon))
 
+    def cdf(self, delay: Ints, rounds: Ints, horizon: int) -> Floats:
+        return ((rounds + 1) % self.every > 0) * self.delay.cdf(delay, rounds, horizon)
+
 
 class KeepEvery(Delay):
     """Keeps only the last of `every` rewards in turn; a list gives equal parts of the horizon."""
@@ -218,8 +269,14 @@ class KeepEvery(Delay):
         self.delay = parse(delay)
 
     def draw(self, rng: np.random.Generator, rounds: Ints, horizon: int) -> Floats:
+        return np.where(self._kept(rounds, horizon), self.delay.draw(rng, rounds, horizon), np.inf)
+
+    def cdf(self, delay: Ints, rounds: Ints, horizon: int) -> Floats:
+        return self._kept(rounds, horizon) * self.delay.cdf(delay, rounds, horizon)
+
+    def _kept(self, rounds: Ints, horizon: int) -> Any:
         period = np.take(self.every, rounds * len(self.every) // horizon, mode="clip")
-        return np.where((rounds + 1) % period == 0, self.delay.draw(rng, rounds, horizon), np.inf)
+        return (rounds + 1) % period == 0
 
 
 class PerArm(Delay):
@@ -234,6 +291,19 @@ class PerArm(Delay):
 
     def draw(self, rng: np.random.Generator, rounds: Ints, horizon: int) -> Floats:
         return np.hstack([delay.draw(rng, rounds, horizon) for delay in self.delays])
+
+    def cdf(self, delay: Ints, rounds: Ints, horizon: int) -> Floats:
+        arms = len(self.delays)
+        columns = np.hsplit(delay, arms) if delay.shape[1] > 1 else [delay] * arms
+        chances = [law.cdf(d, rounds, horizon) for law, d in zip(self.delays, columns, strict=True)]
+        return np.hstack(np.broadcast_arrays(*chances))
+
+
+@functools.lru_cache(maxsize=16)
+def _sampled(law: Delay, horizon: int) -> Delay:
+    rng = np.random.default_rng(0)
+    drawn = law.draw(rng, rng.integers(horizon, size=(100_000, 1)), horizon)
+    return PerArm([Empirical(column) for column in drawn.T])
 
 
 def parse(delay: Any) -> Delay:

@@ -22,6 +22,12 @@ def payoff(mean: Any, draw: Any, binary: bool) -> Any:
     return (draw < mean) * 1.0 if binary else mean + draw
 
 
+def refuse_noise(env: object, options: dict[str, Any]) -> None:
+    """For problems whose rewards carry their own randomness."""
+    for keyword in sorted(options.keys() & {"noise", "sigma"}):
+        raise TypeError(f"{type(env).__name__} adds no noise to its rewards: drop {keyword}=.")
+
+
 class Noise:
     """A law with standard deviation `sigma`: one number, or one for each objective."""
 
@@ -43,7 +49,9 @@ class Noise:
 
     def draw(self, rng: np.random.Generator, rounds: int) -> Floats:
         shape = (rounds, self.objectives)
-        return rng.random(shape) if self.binary else self.sigma * _UNIT_VARIANCE[self.law](rng, shape)
+        return (
+            rng.random(shape) if self.binary else self.sigma * _UNIT_VARIANCE[self.law](rng, shape)
+        )
 
     def check_means(self, means: Floats) -> None:
         if self.binary and not 0 <= means.min() <= means.max() <= 1:

@@ -7,14 +7,18 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from contextual_envs import checks
-from contextual_envs.base import BanditEnv
+from contextual_envs.base import BanditEnv, Block
+from contextual_envs.changes import Drift, Shift
 from contextual_envs.checks import Floats, Ints
 from contextual_envs.feedback import Feedback
 from contextual_envs.noise import Noise, payoff
 
 
 class RegretEnv(BanditEnv):
-    """A contextual bandit. A subclass writes `means`, and `contexts` unless they are uniform."""
+    """A contextual bandit. A subclass writes `means`, and `contexts` unless they are uniform.
+
+    `drift=` moves the means over time and `shift=` moves the contexts: see `changes`.
+    """
 
     def __init__(
         self,
@@ -24,6 +28,8 @@ class RegretEnv(BanditEnv):
         horizon: int,
         sigma: float,
         noise: str = "gaussian",
+        drift: Any = None,
+        shift: Any = None,
         **options: Any,
     ) -> None:
         super().__init__(n_arms, Noise(noise, sigma), horizon, **options)
@@ -33,6 +39,10 @@ class RegretEnv(BanditEnv):
         pad = np.where(low == high, np.maximum(1, np.abs(low)) / 2, 0)
         self.observation_space = gym.spaces.Box(low - pad, high + pad, dtype=np.float64)
         self.action_space = gym.spaces.Discrete(self.n_arms)
+        self.drift = Drift.parse(drift, self.horizon)
+        self.shift = Shift.parse(shift, self.horizon)
+        if self.shift:
+            self._check_shift(self.shift)
         if self.noise.binary:
             self.noise.check_means(self.draw(np.random.default_rng(0), np.arange(1024))[1])
 
@@ -46,7 +56,10 @@ class RegretEnv(BanditEnv):
         raise NotImplementedError
 
     def draw(self, rng: np.random.Generator, rounds: Ints) -> tuple[Floats, Floats]:
-        contexts = self.contexts(rng, len(rounds))
+        if self.shift:
+            contexts = self.shift.select(self.contexts, rng, rounds)
+        else:
+            contexts = self.contexts(rng, len(rounds))
         return contexts, self.means(contexts)
 
     def reset(
@@ -99,6 +112,15 @@ class RegretEnv(BanditEnv):
         from contextual_envs import rendering
 
         return rendering.regret_frame(self._block, self._pulls)
+
+    def _check_shift(self, shift: Shift) -> None:
+        if type(self).draw is not RegretEnv.draw:
+            raise ValueError(f"shift= cannot reach {type(self).__name__}'s own draw() method.")
+        shift.settle(self.contexts(np.random.default_rng(0), 1024), default=0)
+
+    def _block_of(self, rounds: Ints, contexts: Floats, means: Floats) -> Block:
+        moved = self.drift.move(means, rounds) if self.drift else means
+        return super()._block_of(rounds, contexts, moved)
 
     def _load_block(self) -> None:
         self._block = self._next_block()
