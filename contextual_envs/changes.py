@@ -65,8 +65,10 @@ class Shift(Change):
         self.covariate: Any = covariate
         self.strength = checks.integer("strength", strength, 2, 32)
 
-    def settle(self, contexts: Floats, default: int) -> None:
-        """Fix the covariate, and check against some contexts that it has room to move."""
+    def settle(self, contexts: Floats, default: int | None = None) -> None:
+        """Fix the covariate, by default the first with the most values among some contexts."""
+        if default is None:
+            default = int(np.argmax([len(np.unique(values)) for values in contexts.T]))
         chosen = default if self.covariate is None else self.covariate
         self.covariate = checks.integer("covariate", chosen, 0, contexts.shape[1] - 1)
         if np.ptp(contexts[:, self.covariate]) == 0:
@@ -83,11 +85,6 @@ class Shift(Change):
         order = candidates[:, :, self.covariate].argsort(axis=0, kind="stable")
         rows = np.arange(len(rounds))
         return candidates[order[self._ranks(rng, rounds), rows], rows]
-
-    def quantiles(self, rng: np.random.Generator, rounds: Ints) -> Floats:
-        """The quantile of the covariate at which `select` would land in each round."""
-        ranks = self._ranks(rng, rounds)
-        return rng.beta(ranks + 1, self.strength - ranks)
 
     def _ranks(self, rng: np.random.Generator, rounds: Ints) -> Ints:
         # A binomial rank makes a whole gradual step average to the unshifted law.

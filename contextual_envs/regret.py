@@ -87,6 +87,7 @@ class RegretEnv(BanditEnv):
         )
         self._round = now + 1
         if self._round == self._drawn:
+            self._running = False  # so that a problem whose functions raise needs a reset
             self._load_block()
             row = -1
         if self.render_mode:
@@ -116,7 +117,7 @@ class RegretEnv(BanditEnv):
     def _check_shift(self, shift: Shift) -> None:
         if type(self).draw is not RegretEnv.draw:
             raise ValueError(f"shift= cannot reach {type(self).__name__}'s own draw() method.")
-        shift.settle(self.contexts(np.random.default_rng(0), 1024), default=0)
+        shift.settle(self.contexts(np.random.default_rng(0), 1024))
 
     def _block_of(self, rounds: Ints, contexts: Floats, means: Floats) -> Block:
         moved = self.drift.move(means, rounds) if self.drift else means

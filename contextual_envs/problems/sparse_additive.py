@@ -3,6 +3,7 @@ from typing import Any
 import numpy as np
 
 from contextual_envs import checks
+from contextual_envs.changes import Shift
 from contextual_envs.checks import Floats
 from contextual_envs.regret import RegretEnv
 
@@ -39,3 +40,6 @@ class SparseAdditive(RegretEnv):
         for column, periods, phases in zip(self.relevant, self.periods, self.phases, strict=True):
             means += 0.5 * np.sin(2 * np.pi * (contexts[:, [column]] * periods + phases))
         return means
+
+    def _check_shift(self, shift: Shift) -> None:
+        shift.settle(self.contexts(np.random.default_rng(0), 2), default=self.relevant[0])
