@@ -30,11 +30,11 @@ class Block(NamedTuple):
         return np.ascontiguousarray(self.means[:, :, 0].T).max(axis=0)
 
 
-class BanditEnv(gym.Env[Floats, int]):
+class BanditEnv(gym.Env[Any, Any]):
     """Steps through blocks of rounds that are drawn without regard to the actions."""
 
     metadata = {"render_modes": ["rgb_array"], "render_fps": 30}  # noqa: RUF012
-    observation_space: gym.spaces.Box
+    observation_space: "gym.spaces.Box[Any]"
 
     def __init__(
         self,

@@ -38,7 +38,7 @@ class Change:
 
     def steps(self, rounds: Ints) -> Floats:
         """How many steps have been taken by each round."""
-        return rounds // self.every * 1.0 if self.kind == "switch" else rounds / self.every
+        return np.floor(rounds / self.every) if self.kind == "switch" else rounds / self.every
 
 
 class Drift(Change):

@@ -68,7 +68,7 @@ class Constant(Delay):
         return np.full(rounds.shape, float(self.rounds))
 
     def cdf(self, delay: Ints, rounds: Ints, horizon: int) -> Floats:
-        return (delay >= self.rounds) * 1.0
+        return (delay >= self.rounds).astype(float)
 
 
 class Geometric(Delay):
@@ -80,7 +80,7 @@ class Geometric(Delay):
         self.p = checks.number("p", p, 0, 1, "(]")
 
     def draw(self, rng: np.random.Generator, rounds: Ints, horizon: int) -> Floats:
-        return rng.geometric(self.p, rounds.shape) - 1.0
+        return rng.geometric(self.p, rounds.shape).astype(float) - 1
 
     def cdf(self, delay: Ints, rounds: Ints, horizon: int) -> Floats:
         return 1 - (1 - self.p) ** (delay + 1.0)
@@ -128,7 +128,7 @@ class Poisson(Delay):
         self.mean = checks.number("mean", mean, 0, 1e15)
 
     def draw(self, rng: np.random.Generator, rounds: Ints, horizon: int) -> Floats:
-        return rng.poisson(self.mean, rounds.shape) * 1.0
+        return rng.poisson(self.mean, rounds.shape).astype(float)
 
     def cdf(self, delay: Ints, rounds: Ints, horizon: int) -> Floats:
         from scipy.special import pdtr

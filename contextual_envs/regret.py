@@ -1,5 +1,6 @@
 """The Gymnasium shell of every problem that is scored by regret."""
 
+import copy
 from typing import Any
 
 import gymnasium as gym
@@ -12,6 +13,8 @@ from contextual_envs.changes import Drift, Shift
 from contextual_envs.checks import Floats, Ints
 from contextual_envs.feedback import Feedback
 from contextual_envs.noise import Noise, payoff
+
+_SHOWN = 1500  # contexts in a rendered frame
 
 
 class RegretEnv(BanditEnv):
@@ -112,7 +115,13 @@ class RegretEnv(BanditEnv):
             raise gym.error.ResetNeeded("There is nothing to draw yet: call reset() first.")
         from contextual_envs import rendering
 
-        return rendering.regret_frame(self._block, self._pulls)
+        # A copy, because drawing may move a problem's own state on.
+        twin = copy.copy(self)
+        twin.shift = None
+        contexts, means = twin.draw(np.random.default_rng(0), np.arange(_SHOWN))
+        if self.drift:
+            means = self.drift.move(means, np.full(_SHOWN, min(self._round, self.horizon - 1)))
+        return rendering.regret_frame(contexts, means, self._pulls)
 
     def _check_shift(self, shift: Shift) -> None:
         if type(self).draw is not RegretEnv.draw:

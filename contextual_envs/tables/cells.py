@@ -26,9 +26,10 @@ NUMBER_LIKE = (
     rf"[\d.,{_GROUPS}eE+-]*{_UNIT}?\)?$"
 )
 _YEAR_LAST = r"^(\d{1,2})[/.-](\d{1,2})[/.-](\d{4}|\d{2})($|[ ,T])"
+_FORMS = ("ISO8601", "%Y-%m-%d %I:%M:%S %p", "%Y-%m-%d %I:%M %p", "mixed")  # the last is slow
 _MONTH = r"(?i:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-zA-Z]*\.?"
 DATE_LIKE = (
-    rf"^\d{{4}}[/.-]\d{{1,2}}[/.-]\d{{1,2}}($|[ T])|{_YEAR_LAST}|^\d{{1,2}}:\d\d(:\d\d)?"
+    rf"^\d{{4}}[/.-]\d{{1,2}}[/.-]\d{{1,2}}($|[ T])|{_YEAR_LAST}|^([01]?\d|2[0-3]):[0-5]\d"
     rf"|^(\w+,? )?(\d{{1,2}}\.?[ -]{_MONTH}[ ,-]+\d{{2,4}}|{_MONTH} \d{{1,2}}\w*,? \d{{4}})"
 )
 
@@ -61,6 +62,12 @@ def matching(text: Any, pattern: str) -> Any:
 def _all_match(text: Any, pattern: str) -> bool:
     # Most columns fail within their first cells, which spares a pass over the rest.
     return all(pc.all(matching(part, pattern), min_count=0).as_py() for part in (text[:200], text))
+
+
+def zero_padded(text: Any) -> bool:
+    """Whether these are codes such as 02134, whose size means nothing."""
+    starts = is_text(text) and pc.any(pc.starts_with(text, "0")).as_py()
+    return starts and _all_match(text, r"^\d*$") and pc.any(matching(text, r"^0\d\d")).as_py()
 
 
 def _floats(cells: Any) -> Floats:
@@ -142,14 +149,14 @@ def _year_first(written: pd.Index, dayfirst: bool) -> pd.Index:
 
 
 def _moments(written: pd.Index, strict: bool = True) -> pd.DatetimeIndex:
-    moments = pd.Series(pd.to_datetime(written, format="ISO8601", utc=True, errors="coerce"))
+    moments = pd.Series(pd.NaT, range(len(written)), "datetime64[us, UTC]")
     # The lenient parser would swap an impossible month with the day.
     swappable = written.str.match(r"\d{4}[/.-](1[3-9]|[2-9]\d)")
-    if (rest := moments.isna().to_numpy() & ~swappable).any():
-        with warnings.catch_warnings(action="ignore"):
-            others = pd.to_datetime(written[rest], format="mixed", utc=True, errors="coerce")
-        moments = moments.dt.as_unit("us")
-        moments[rest] = others.as_unit("us")
+    for form in _FORMS:
+        if (rest := moments.isna().to_numpy() & ~swappable).any():
+            with warnings.catch_warnings(action="ignore"):
+                parsed = pd.to_datetime(written[rest], format=form, utc=True, errors="coerce")
+            moments[rest] = parsed.as_unit("us")
     if strict and moments.hasnans:
         raise ValueError(f"{written[moments.isna()][0]!r} is not a valid date or time.")
     return pd.DatetimeIndex(moments)

@@ -15,7 +15,9 @@ from contextual_envs.dataset import Part
 from contextual_envs.tables import cells
 
 MAX_LEVELS = 32
+_EPOCH = pd.Timestamp("1970-01-01", tz="UTC").as_unit("s")
 _FEW = 12  # distinct values that, if they repeat, make 1, 2, 3+ a category
+_CODE = r"\d-\d|\.\d\d?\.|\.\d+\.\d\d?$|^\+\d+ "  # ranges, versions, addresses, phone numbers
 _ID_NAME = re.compile(
     r"(?i:^(unnamed: \d+|__index_level_\d+__|index|row|#|)$|(^|[\W_])(id|uuid)$)|[a-z]I[dD]$"
 )
@@ -83,7 +85,7 @@ def _filled(name: str, covariates: dict[str, Floats]) -> Reading:
 def from_dates(name: str, moments: pd.DatetimeIndex) -> Reading:
     if moments.isna().all():
         return left_out("empty")
-    days = np.asarray((moments - pd.Timestamp(0, tz="UTC")) / pd.Timedelta(days=1), float)
+    days = np.asarray((moments - _EPOCH) / np.timedelta64(1, "D"), float)
     derived = {
         "days": days,
         "weekday": (days // 1 + 3) % 7,
@@ -92,11 +94,14 @@ def from_dates(name: str, moments: pd.DatetimeIndex) -> Reading:
     reading = _filled(name, {f"{name} ({key})": values for key, values in derived.items()})
     if not reading.parts:
         return left_out("constant")
-    span = f"{moments.min():%Y-%m-%d} to {moments.max():%Y-%m-%d}"
+    first, last = moments.min(), moments.max()
+    span = f"date from {first.date()} to {last.date()}"
+    if first.date() == last.date():
+        span = f"time from {first.time()} to {last.time()}"
     used = ", ".join(
         key for key, values in derived.items() if np.nanmin(values) < np.nanmax(values)
     )
-    return reading._replace(note=f"date from {span}, as {used}{reading.note}")
+    return reading._replace(note=f"{span}, as {used}{reading.note}")
 
 
 def from_categories(name: str, column: Any, forced: bool) -> Reading:
@@ -111,7 +116,7 @@ def from_categories(name: str, column: Any, forced: bool) -> Reading:
     counts = np.bincount(codes[codes >= 0])
     kept = np.sort(np.argsort(-counts, kind="stable")[:MAX_LEVELS])
     titles = names.take(kept).to_pylist()
-    note = f"category with {len(names):,} values: {listed(titles)}"
+    note = f"category with {len(names):,} value{'s' * (len(names) > 1)}: {listed(titles)}"
     slots = np.full(len(names) + 1, len(kept), np.uint8)
     slots[kept] = np.arange(len(kept))
     if len(kept) < len(names):
@@ -121,7 +126,7 @@ def from_categories(name: str, column: Any, forced: bool) -> Reading:
         slots[-1] = len(titles)
         titles.append("(missing)")
         note += f"; {missing:,} missing, as one more value"
-    note += "; spellings that differ in case or spacing merged" if merged else ""
+    note += "; spellings that differ only in form merged" if merged else ""
     covariates = [f"{name} = {title}" for title in titles]
     # Two values need one covariate: the code itself.
     return Reading([Part(covariates[1:] if len(titles) == 2 else covariates, slots[codes])], note)
@@ -130,17 +135,19 @@ def from_categories(name: str, column: Any, forced: bool) -> Reading:
 def _refuse_mixture(column: Any, names: Any, rows: int) -> None:
     """Numbers or dates with a few stray cells must not pass for a category."""
     values = cells.present(names).drop_null()
-    if len(values) <= _FEW and rows >= 5 * len(values):
+    if (len(values) <= _FEW and rows >= 5 * len(values)) or cells.zero_padded(values):
         return
-    for kind, pattern in (("dates", cells.DATE_LIKE), ("numbers", cells.NUMBER_LIKE)):
-        fits = cells.matching(values, pattern)
+    coded = cells.matching(values, _CODE)
+    kinds = {
+        "dates": cells.matching(values, cells.DATE_LIKE),
+        "numbers": pc.and_not(cells.matching(values, cells.NUMBER_LIKE), coded),
+    }
+    for kind, fits in kinds.items():
         if pc.mean(fits).as_py() > 0.5:
             odd = values.filter(pc.invert(fits))
             if len(odd):
                 row = pc.index(cells.trimmed(column), odd[0]).as_py() + 1
                 cause = f"it holds {kind}, but also {odd[0].as_py()[:40]!r} in data row {row:,}"
-            elif kind == "numbers" and pc.all(cells.matching(values, r"^\d+(-\d+)+$")).as_py():
-                return  # codes and ranges, such as 18-24
             else:
                 cause = f"its {kind} are not all written one way: {listed(values[:7].to_pylist())}"
             raise ValueError(

@@ -86,7 +86,10 @@ def _arrow(cells: pd.Series) -> Any:
     if cells.dtype == object and cells.dropna().map(type).nunique() > 1:
         numeric = pd.api.types.infer_dtype(cells) == "mixed-integer-float"
         cells = cells.astype(float if numeric else "string")
-    return pa.array(cells, from_pandas=True)
+    try:
+        return pa.array(cells, from_pandas=True)
+    except (pa.ArrowException, OverflowError):
+        return pa.array(cells.astype("string"))
 
 
 def _header(rows: Sequence[Sequence[Any]], options: Options) -> tuple[bool, int, int]:
@@ -183,7 +186,10 @@ def _workbook(path: Path, options: Options) -> Cells:
         titles = book.sheet_names
         if options.sheet is not None:
             titles = [checks.choice("sheet", options.sheet, titles)]
-        sheets = {title: book.get_sheet_by_name(title) for title in titles}
+        merged = path.suffix.lower() != ".ods"  # the library reads none from that format
+        sheets = {
+            title: book.get_sheet_by_name(title, load_merged_cells=merged) for title in titles
+        }
     headers = {
         title: _header(sheet.to_python(skip_empty_area=False, nrows=_HEAD), options)
         for title, sheet in sheets.items()

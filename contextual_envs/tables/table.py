@@ -67,6 +67,7 @@ class _Reader:
     def dataset(self, source: str) -> Dataset:
         self._drop_non_data()
         readings = dict.fromkeys(self.ignored, left_out("ignored"))
+        outcomes: Any
         if self.options.label is None:
             self._read_numbers()
             arms = [self.names[index] for index in self.targets]
@@ -181,9 +182,13 @@ class _Reader:
         """Read every column that can be numbers, since together they show the decimal mark."""
         self.numbers: dict[int, dict[str, Floats]] = {}
         for index in self.used:
-            wanted = self.types.get(index, "number") == "number"
-            label = index in self.targets and self.options.label is not None
-            if wanted and not label and columns.may_be_numbers(self.columns[index]):
+            if index in self.targets:
+                wanted = self.options.label is None
+            elif index in self.types:
+                wanted = self.types[index] == "number"
+            else:
+                wanted = not cells.zero_padded(self.columns[index])
+            if wanted and columns.may_be_numbers(self.columns[index]):
                 self.numbers[index] = cells.numbers(self.columns[index])
                 if len(self.numbers[index]) == 1:
                     self.columns[index] = self.columns[index].take(pa.array([0]))  # frees it
@@ -197,9 +202,11 @@ class _Reader:
         example = self.columns[index][row].as_py()
         if self.options.decimal:
             return found[self.options.decimal]
-        if "." in example and self.found.delimiter != ";" and "," not in self.marks:
-            return found["."]
-        if len(self.marks) == 1 and self.found.delimiter:
+        usual = "," if self.found.delimiter == ";" else "."
+        if usual in example and (usual in self.marks or not self.marks):
+            return found[usual]
+        # Between commas, a cell such as "1,5" may be a list, which says nothing of 1.234.
+        if len(self.marks) == 1 and self.found.delimiter not in (None, *self.marks):
             return found[min(self.marks)]
         raise ValueError(
             f"{example!r} could be {found['.'][row]:g} or {found[','][row]:g}. Pass decimal='.' "
