@@ -75,19 +75,18 @@ class RegretEnv(BanditEnv):
         return self._shown[0], {"feedback": (), "pending": 0}
 
     def step(self, action: int) -> tuple[Floats, float, bool, bool, dict[str, Any]]:
-        arm = self._admit(action, self.n_arms)
+        # This runs once a round, so the usual action skips the calls that check it.
+        usual = type(action) is int and 0 <= action < self.n_arms and self._running
+        arm = action if usual else self._admit(action, self.n_arms)
         now = self._round
-        start, contexts, means, noise, delays = self._block
+        start, contexts, means, noise, delays, best = self._rows
         row = now - start
         mean = means.item(row, arm, 0)
-        regret = self._best.item(row) - mean
-        posted = Feedback(
-            now,
-            contexts[row],
-            arm,
-            payoff(mean, noise.item(row), self.noise.binary),
-            delays.item(row, arm if self._delays_differ else 0),
-        )
+        regret = best[row] - mean
+        paid = payoff(mean, noise[row], self.noise.binary)
+        delay = delays.item(row, arm) if self._delays_differ else delays[row]
+        # Feedback(...) without its constructor, which is written in Python.
+        posted = tuple.__new__(Feedback, (now, contexts[row], arm, paid, delay))
         self._round = now + 1
         if self._round == self._drawn:
             self._running = False  # so that a problem whose functions raise needs a reset
@@ -95,10 +94,12 @@ class RegretEnv(BanditEnv):
             row = -1
         if self.render_mode:
             self._pulls.append(posted)
-        arrived = self._mailbox.exchange(now, posted)
-        reward = 0.0
-        for feedback in arrived:
-            reward += feedback.reward
+        arrived: tuple[Feedback, ...] = (posted,)
+        reward = paid
+        if delay or self._mailbox.pending:
+            arrived, reward = self._mailbox.exchange(now, posted), 0.0
+            for feedback in arrived:
+                reward += feedback.reward
         self._running = self._round < self.horizon
         info = {
             "feedback": arrived,
@@ -111,7 +112,7 @@ class RegretEnv(BanditEnv):
     def render(self) -> Any:
         if self.render_mode is None:
             return None
-        if not hasattr(self, "_block"):
+        if not hasattr(self, "_rows"):
             raise gym.error.ResetNeeded("There is nothing to draw yet: call reset() first.")
         from contextual_envs import rendering
 
@@ -133,8 +134,10 @@ class RegretEnv(BanditEnv):
         return super()._block_of(rounds, contexts, moved)
 
     def _load_block(self) -> None:
-        self._block = self._next_block()
-        self._best = self._block.best()
-        self._delays_differ = self._block.delays.shape[1] > 1
+        start, contexts, means, noise, delays = block = self._next_block()
+        self._delays_differ = delays.shape[1] > 1
+        # Lists, because reading one number from an array is slow.
+        waits: Any = delays if self._delays_differ else delays[:, 0].tolist()
+        self._rows = start, contexts, means, noise[:, 0].tolist(), waits, block.best().tolist()
         # A copy, so that a caller who edits an observation cannot corrupt later feedback.
-        self._shown = self._block.contexts.copy()
+        self._shown = contexts.copy()
