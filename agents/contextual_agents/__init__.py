@@ -1,0 +1,23 @@
+"""Agents for contextual bandits whose rewards arrive late or never."""
+
+from contextual_agents.base import Agent
+from contextual_agents.jit import compiled, helper, record
+from contextual_agents.problem import Problem
+from contextual_agents.registry import agent_class, make, names, register
+from contextual_agents.shell import CompiledAgent
+
+__all__ = [
+    "Agent",
+    "CompiledAgent",
+    "Problem",
+    "agent_class",
+    "compiled",
+    "helper",
+    "make",
+    "names",
+    "record",
+    "register",
+]
+
+# Each agent's class, as in `from contextual_agents import LinUCB`.
+globals().update({cls.__name__: cls for cls in map(agent_class, names())})

@@ -1,0 +1,1 @@
+"""What the good-arm agents share: a search that combines an index with a stopping test."""

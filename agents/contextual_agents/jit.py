@@ -1,0 +1,126 @@
+"""Lets Numba call a NamedTuple's methods, and caches compiled code so that it is never stale."""
+
+import contextlib
+import functools
+import hashlib
+import inspect
+from collections.abc import Callable, Iterator
+from pathlib import Path
+from types import FunctionType
+from typing import Any, TypeVar
+
+import numba
+import numpy as np
+from numba import types
+from numba.core.imputils import lower_builtin
+from numba.core.typing.templates import AbstractTemplate, AttributeTemplate, infer_getattr
+from numba.extending import register_jitable
+
+import contextual_envs
+
+Record = Any  # a NumPy record: the scalars of a state that change in place
+_Class = TypeVar("_Class", bound=type)
+_Function = TypeVar("_Function", bound=Callable[..., Any])
+
+# Counting references to a state's arrays would cost more than most rules do, so compiled code
+# runs without Numba's runtime. It may slice arrays, but neither make nor return one.
+_OPTIONS = {"_nrt": False, "error_model": "numpy"}
+_INNER = {"forceinline": True, "no_cpython_wrapper": True, "no_cfunc_wrapper": True}
+_OUR_PACKAGES = ("contextual_agents", "contextual_bench")
+_methods: dict[tuple[type, str], type] = {}
+
+
+def record(**fields: float) -> Record:
+    """Mutable scalars, each of the type of its first value: `record(count=0, total=0.0)`."""
+    layout = _record_layout(tuple((name, type(value)) for name, value in fields.items()))
+    return np.array([tuple(fields.values())], layout)[0]
+
+
+def helper(function: _Function) -> _Function:
+    """Let compiled code call a plain function."""
+    return register_jitable(**_OPTIONS, **_INNER)(function)
+
+
+def reduction(function: _Function) -> _Function:
+    """A `helper` whose sums may be taken in any order, which lets them use vector registers."""
+    return register_jitable(**_OPTIONS, **_INNER, fastmath={"reassoc", "contract"})(function)
+
+
+def compiled(cls: _Class) -> _Class:
+    """Let compiled code call the methods of a NamedTuple. In Python they stay as they are."""
+    for name, method in vars(cls).items():
+        if inspect.isfunction(method) and not name.startswith("__"):
+            _register(cls, name, method)
+    return cls
+
+
+def native(function: Callable[..., Any], *examples: Any, allocates: bool = False) -> Any:
+    """`function` compiled for arguments of the examples' types, which it does not check again."""
+    signature = tuple(e if isinstance(e, types.Type) else numba.typeof(e) for e in examples)
+    return _compile(function, signature, allocates)[0]
+
+
+@functools.cache
+def _record_layout(fields: tuple[tuple[str, type], ...]) -> Any:
+    return np.dtype((np.record, np.dtype(list(fields), align=True)))
+
+
+def _register(cls: type, name: str, method: Callable[..., Any]) -> None:
+    dispatcher = numba.njit(**_OPTIONS, **_INNER)(method)
+
+    class Call(AbstractTemplate):
+        key = (cls, name)
+
+        def generic(self, args: Any, keywords: Any) -> Any:
+            callee = types.Dispatcher(dispatcher)
+            return callee.get_call_type(self.context, (self.this, *args), keywords).as_method()
+
+    @lower_builtin(Call.key, types.VarArg(types.Any))
+    def lower(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        return context.get_function(types.Dispatcher(dispatcher), signature)(builder, args)
+
+    _methods[cls, name] = Call
+
+
+@infer_getattr
+class _Methods(AttributeTemplate):
+    key = types.BaseNamedTuple
+
+    def generic_resolve(self, state: Any, name: str) -> Any:
+        call = _methods.get((state.instance_class, name))
+        return call and types.BoundFunction(call, state)
+
+
+def _classes(kind: Any) -> Iterator[type]:
+    """Every NamedTuple class within a Numba type."""
+    if isinstance(kind, types.BaseNamedTuple):
+        yield kind.instance_class
+    inner = kind.field_dict.values() if isinstance(kind, types.StructRef) else ()
+    for part in kind if isinstance(kind, types.BaseTuple) else inner:
+        yield from _classes(part)
+
+
+def _digest(*paths: Path) -> str:
+    return hashlib.sha256(b"\0".join(path.read_bytes() for path in sorted(paths))).hexdigest()
+
+
+# Read on import, so that it describes the code in memory even if the files change later.
+_SOURCES = _digest(
+    *Path(__file__).parent.rglob("*.py"), *Path(contextual_envs.__file__).parent.glob("*.py")
+)
+
+
+@functools.cache
+def _compile(function: Any, signature: tuple[Any, ...], allocates: bool) -> tuple[Any, Any]:
+    # Numba files its cache by a function's name and watches only that function's file. A name
+    # made from all our sources covers the helpers too.
+    modules = [function.__module__, *(cls.__module__ for cls in _classes(types.Tuple(signature)))]
+    key = (_SOURCES, modules, str(signature), allocates, numba.config.BOUNDSCHECK)
+    twin = FunctionType(function.__code__, function.__globals__, closure=function.__closure__)
+    twin.__qualname__ += "_" + hashlib.sha256(repr(key).encode()).hexdigest()[:16]
+    dispatcher = numba.njit(**_OPTIONS | {"_nrt": allocates}, no_cfunc_wrapper=True)(twin)
+    # What other people's code calls is unknown, so it is compiled afresh in each process.
+    if all(module.partition(".")[0] in _OUR_PACKAGES for module in modules):
+        with contextlib.suppress(RuntimeError):  # no cache folder is writable
+            dispatcher.enable_caching()
+    return dispatcher.compile(signature), dispatcher

@@ -1,0 +1,1 @@
+"""One file for each agent. Import heavy libraries inside functions: all of these load at once."""
