@@ -15,7 +15,7 @@ from contextual_envs.checks import Floats
 
 @compiled
 class Binned(NamedTuple):
-    """ceil(1 / 2b) bins an axis, where b is the bandwidth at the current stage n_i.
+    """The fewest bins an axis that are narrower than 2b, b being the bandwidth at stage n_i.
 
     With many covariates a cell is nearly always empty, so there it widens to the arm's nearest
     reward.
@@ -62,7 +62,7 @@ class Binned(NamedTuple):
     def upkeep(self) -> "Binned":
         history = self.history.advanced()
         rows, dimension = history.contexts.shape
-        # The tolerance keeps 32^(1/5), say, from rounding up to 3.
-        bins = max(1, math.ceil(1 / (2 * self.bandwidth.at(history.stage)) - 1e-9))
+        # At every fifth power of 2, 1 / 2b is whole, and rounding must not decide the matter.
+        bins = int(1 / (2 * self.bandwidth.at(history.stage)) + 1e-9) + 1
         room = min(rows, bins**dimension * len(self.nearest))
         return self._replace(history=history, cells=Cells.new(bins, room))

@@ -11,8 +11,8 @@ from contextual_agents.shell import CompiledAgent
 class BinnedElimination(CompiledAgent):
     """Kim, Lai and Xu's arm elimination on averages over bins (their phi_opt^bin).
 
-    The rule is that of `local-linear-elimination`, with ceil(1 / 2b) bins an axis. With more than
-    three covariates, an empty cell widens to the arm's nearest reward.
+    The rule is that of `local-linear-elimination`, with the fewest bins an axis that are narrower
+    than 2b. With more than three covariates, an empty cell widens to the arm's nearest reward.
     """
 
     def __init__(
