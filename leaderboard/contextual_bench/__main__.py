@@ -1,0 +1,3 @@
+from contextual_bench.cli import main
+
+main(prog_name="contextual-bench")
