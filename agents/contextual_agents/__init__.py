@@ -1,6 +1,7 @@
 """Agents for contextual bandits whose rewards arrive late or never."""
 
 from contextual_agents.base import Agent
+from contextual_agents.checking import check_agent
 from contextual_agents.jit import compiled, helper, record
 from contextual_agents.problem import Problem
 from contextual_agents.registry import agent_class, make, names, register
@@ -11,6 +12,7 @@ __all__ = [
     "CompiledAgent",
     "Problem",
     "agent_class",
+    "check_agent",
     "compiled",
     "helper",
     "make",

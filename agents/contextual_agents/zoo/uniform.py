@@ -30,6 +30,7 @@ class Uniform(CompiledAgent):
     """Every arm with equal probability: the yardstick for relative regret."""
 
     reads_context = False
+    learns = False
 
     def __init__(self, problem: Problem, seed: int | None = None, **unknown: Any) -> None:
         super().__init__(problem, seed, **unknown)
