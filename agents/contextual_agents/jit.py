@@ -26,7 +26,7 @@ _Function = TypeVar("_Function", bound=Callable[..., Any])
 # runs without Numba's runtime. It may slice arrays, but neither make nor return one.
 _OPTIONS = {"_nrt": False, "error_model": "numpy"}
 _INNER = {"forceinline": True, "no_cpython_wrapper": True, "no_cfunc_wrapper": True}
-_OUR_PACKAGES = ("contextual_agents", "contextual_bench")
+_OUR_PACKAGES = ("contextual_agents", "contextual_bench", "contextual_envs")
 _methods: dict[tuple[type, str], type] = {}
 
 
