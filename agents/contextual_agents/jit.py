@@ -30,6 +30,16 @@ _OUR_PACKAGES = ("contextual_agents", "contextual_bench", "contextual_envs")
 _methods: dict[tuple[type, str], type] = {}
 
 
+class _Scalars(np.record):  # type: ignore[misc]
+    def __reduce__(self) -> Any:
+        # NumPy's own copy of a record belongs to no array, and silently ignores assignment.
+        fields = zip(self.dtype.names or (), self.item(), strict=True)
+        return functools.partial(record, **dict(fields)), ()
+
+    def __deepcopy__(self, memo: Any) -> Record:
+        return self.__reduce__()[0]()
+
+
 def record(**fields: float) -> Record:
     """Mutable scalars, each of the type of its first value: `record(count=0, total=0.0)`."""
     layout = _record_layout(tuple((name, type(value)) for name, value in fields.items()))
@@ -62,7 +72,7 @@ def native(function: Callable[..., Any], *examples: Any, allocates: bool = False
 
 @functools.cache
 def _record_layout(fields: tuple[tuple[str, type], ...]) -> Any:
-    return np.dtype((np.record, np.dtype(list(fields), align=True)))
+    return np.dtype((_Scalars, np.dtype(list(fields), align=True)))
 
 
 def _register(cls: type, name: str, method: Callable[..., Any]) -> None:
