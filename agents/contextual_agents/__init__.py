@@ -3,6 +3,7 @@
 from contextual_agents.base import Agent
 from contextual_agents.checking import check_agent
 from contextual_agents.jit import compiled, helper, record
+from contextual_agents.plug_in import RegressorElimination, RegressorEpsilonGreedy
 from contextual_agents.problem import Problem
 from contextual_agents.registry import agent_class, make, names, register
 from contextual_agents.shell import CompiledAgent
@@ -11,6 +12,8 @@ __all__ = [
     "Agent",
     "CompiledAgent",
     "Problem",
+    "RegressorElimination",
+    "RegressorEpsilonGreedy",
     "agent_class",
     "check_agent",
     "compiled",

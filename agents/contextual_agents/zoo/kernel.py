@@ -1,11 +1,16 @@
 from typing import Any
 
+import numpy as np
+
+from contextual_agents.estimators.compact_kernel import POWERS, CompactKernel
 from contextual_agents.estimators.nadaraya_watson import NadarayaWatson
 from contextual_agents.problem import Problem
 from contextual_agents.registry import register
+from contextual_agents.rules.adaptive import ByMargin, BySupport
 from contextual_agents.rules.randomised import ByRewards, ByRound, Randomised
 from contextual_agents.schedules import Schedule
 from contextual_agents.shell import CompiledAgent
+from contextual_envs import checks
 
 
 class KernelAgent(CompiledAgent):
@@ -18,11 +23,15 @@ class KernelAgent(CompiledAgent):
         pi: str | float = "1/log n",
         bandwidth: str | float = "1/log n",
         opening: int = 30,
+        kernel: str = "gaussian",
+        c5: float = 0.01,
         **unknown: Any,
     ) -> None:
         super().__init__(problem, seed, **unknown)
-        width = Schedule.parse("bandwidth", bandwidth)
-        estimator = NadarayaWatson.new(problem.n_arms, problem.dimension, width)
+        shape = problem.n_arms, problem.dimension, Schedule.parse("bandwidth", bandwidth)
+        power = POWERS.get(checks.choice("kernel", kernel, ["gaussian", *POWERS]))
+        c5 = checks.number("c5", c5, 0, 1, "(]")
+        estimator = CompactKernel.new(*shape, power, c5) if power else NadarayaWatson.new(*shape)
         exploration = self.exploration(Schedule.parse("pi", pi))
         self.start(Randomised.new(estimator, problem.n_arms, exploration, opening))
 
@@ -37,9 +46,12 @@ class KernelEta1(KernelAgent):
     After `opening` rounds of round robin, it plays the best Nadaraya-Watson estimate, and each
     other arm with probability pi(n) in round n. The bandwidth is h(tau), with tau the rewards
     observed. `pi` and `bandwidth` are "n^-1/4", "n^-1/6", "1/log n", "1/log^2 n" or a constant.
+    `kernel` is "gaussian", or "epanechnikov", "biweight" or "triweight" with half-width h. These
+    three fall back to the uniform kernel where the window's mean weight is below `c5` (S2.4).
 
     Our choices: a schedule's argument is at least 3, and pi is at most 1 / arms. After the opening
     it draws among the unobserved arms, as a fixed cycle can fall into step with periodic loss.
+    An arm with an empty window counts as unobserved; past three covariates the window widens.
     """
 
     def exploration(self, pi: Schedule) -> Any:
@@ -55,3 +67,40 @@ class KernelEta2(KernelAgent):
 
     def exploration(self, pi: Schedule) -> Any:
         return ByRewards(pi)
+
+
+@register("kernel-adaptive1")
+class KernelAdaptive1(KernelAgent):
+    """Explores as `kernel-eta1` where data is plentiful, and as `kernel-eta2` elsewhere.
+
+    It takes pi(n) at a context where every arm's sum of kernel weights is at least `lambda1` log n.
+    Arya and Yang's supplement names a strategy adap1 without defining it, so this rule is ours.
+    """
+
+    def __init__(
+        self, problem: Problem, seed: int | None = None, lambda1: float = 0.5, **params: Any
+    ) -> None:
+        self.lambda1 = checks.number("lambda1", lambda1, 0)
+        super().__init__(problem, seed, **params)
+
+    def exploration(self, pi: Schedule) -> Any:
+        return BySupport(pi, self.lambda1, np.zeros(self.problem.n_arms))
+
+
+@register("kernel-adaptive2")
+class KernelAdaptive2(KernelAgent):
+    """Explores as `kernel-eta1` where the leader is clear, and as `kernel-eta2` elsewhere.
+
+    It takes pi(n) at a context where the leader beats the runner-up by `lambda2` standard errors.
+    An estimate's variance is taken as that of all observed rewards over its sum of kernel weights.
+    Arya and Yang's supplement names a strategy adap2 without defining it, so this rule is ours.
+    """
+
+    def __init__(
+        self, problem: Problem, seed: int | None = None, lambda2: float = 0.5, **params: Any
+    ) -> None:
+        self.lambda2 = checks.number("lambda2", lambda2, 0)
+        super().__init__(problem, seed, **params)
+
+    def exploration(self, pi: Schedule) -> Any:
+        return ByMargin.new(pi, self.lambda2, self.problem.n_arms)
