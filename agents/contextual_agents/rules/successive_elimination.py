@@ -33,7 +33,8 @@ class SuccessiveElimination(NamedTuple):
     radii: Floats  # U / sigma
     split: NDArray[np.bool_]
     rounds: Floats  # n |B|^d, by depth
-    biases: Floats  # 2 c0 |B|^beta / L, by depth
+    biases: Floats  # the U at which a bin splits, over L, by depth
+    caution: float
     sigma: float  # this and `lipschitz` are NaN if they are to be estimated
     lipschitz: float
     rewards: RewardRange
@@ -42,14 +43,21 @@ class SuccessiveElimination(NamedTuple):
 
     @classmethod
     def new(
-        cls, n_arms: int, dimension: int, horizon: int, beta: float, sigma: float, lipschitz: float
+        cls,
+        n_arms: int,
+        dimension: int,
+        horizon: int,
+        beta: float,
+        caution: float,
+        sigma: float,
+        lipschitz: float,
     ) -> "SuccessiveElimination":
         depths = np.arange(finest_depth(n_arms, dimension, horizon, beta) + 1)
         bins, sides = 2 ** (dimension * depths), 0.5**depths
         pulls, counts, means, radii = np.zeros((4, bins.sum(), n_arms))
         tree = np.ones(pulls.shape, bool), pulls, counts, means, radii, np.zeros(len(pulls), bool)
-        by_depth = horizon / bins, 4 * (math.sqrt(dimension) * sides) ** beta
-        scales = sigma, lipschitz, RewardRange.new(), record(scatter=0.0, freedom=0)
+        by_depth = horizon / bins, caution * (math.sqrt(dimension) * sides) ** beta
+        scales = caution, sigma, lipschitz, RewardRange.new(), record(scatter=0.0, freedom=0)
         return cls(*tree, *by_depth, *scales, np.zeros(n_arms))
 
     def locate(self, x: Floats) -> tuple[int, int]:
@@ -63,7 +71,8 @@ class SuccessiveElimination(NamedTuple):
         return at, depth
 
     def radius(self, count: float, depth: int) -> float:
-        return 4 * math.sqrt(2 * max(math.log(self.rounds[depth] / count), 1.0) / count)
+        level = max(math.log(self.rounds[depth] / count), 1.0)
+        return self.caution * math.sqrt(2 * level / count)
 
     def distribution(self, x: Floats, clock: Record) -> None:
         at, _ = self.locate(x)
