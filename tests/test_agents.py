@@ -5,7 +5,8 @@ import numpy as np
 import pytest
 
 import contextual_agents
-from agent_cases import ALL, COMPILED, COMPILED_REGRET, GOOD_ARM, env_for, loop
+from agent_cases import ALL, COMPILED, COMPILED_REGRET, GOOD_ARM, env_for, is_compiled, loop
+from benchmarks import stress
 from contextual_bench.episode import play, runs_compiled, score
 from contextual_envs import Feedback
 from env_cases import make
@@ -139,3 +140,9 @@ def test_logged_history_counts_as_played_and_observed(name):
     assert (clock["round"], clock["played"], clock["observed"]) == (0, 800, 800)
     if name != "uniform":
         assert np.mean([agent.act([1.0]) for _ in range(50)]) > 0.6
+
+
+@pytest.mark.parametrize("name", ALL)
+def test_survives_degenerate_problems(name):
+    rounds = 3000 if is_compiled(contextual_agents.agent_class(name)) else 300
+    assert {case: text for case in stress.CASES if (text := stress.fault(name, case, rounds))} == {}

@@ -13,6 +13,8 @@ from pathlib import Path
 
 import pytest
 
+from docs import generate_catalogues
+
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]
 BLOCK = re.compile(r"^```(\w*)\n(.*?)^```$", re.MULTILINE | re.DOTALL)
@@ -54,3 +56,9 @@ def test_links_lead_somewhere(page):
     prose = BLOCK.sub("", page.read_text(encoding="utf-8"))
     targets = re.findall(r"\]\((?!https?:|#)([^)#\s]+)", prose)
     assert [target for target in targets if not (page.parent / target).exists()] == []
+
+
+def test_catalogues_match_the_docstrings():
+    for name, page in generate_catalogues.pages().items():
+        saved = (ROOT / "docs" / name).read_text(encoding="utf-8")
+        assert saved == page, "Run python docs/generate_catalogues.py"

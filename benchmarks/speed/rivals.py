@@ -1,0 +1,59 @@
+"""Regret and cost beside the peers, each with the best settings of a small search."""
+
+import itertools
+
+import numpy as np
+
+from benchmarks.speed import peers
+from benchmarks.speed.timing import drive, micros, table
+from contextual_bench.statistics import margin
+
+TASKS = {"SineSixArm": 3, "LinearTwoArm": 10, "Classification": 5}  # and their seeds
+BASES = {"SineSixArm": ["cubic", "rbf"], "LinearTwoArm": ["linear"], "Classification": ["raw"]}
+VW_OPTIONS = [
+    f"{exploration} -l {rate}"
+    for exploration in ("--epsilon 0.05", "--epsilon 0.005", "--bag 4", "--cover 3 --psi 0.01")
+    for rate in (0.1, 0.5)
+]
+GRIDS = {
+    "Vowpal Wabbit": (peers.VowpalWabbit, {"options": VW_OPTIONS}),
+    "river LinUCB": (peers.RiverLinUCB, {"alpha": [0.1, 1, 10], "beta": [1, 10, 100]}),
+    "coba LinUCB": (peers.CobaLinUCB, {"alpha": [0.1, 0.3, 1, 2]}),
+    "MABWiser LinUCB": (peers.MABWiserLinUCB, {"alpha": [0.1, 0.3, 1, 2], "l2_lambda": [0.1, 1]}),
+}
+# What `python -m benchmarks.speed.rivals` prints.
+TUNED = {}
+
+
+def tune(task, peer):
+    """On seeds that are not scored, and on the first 3000 rounds."""
+    learner, grid = GRIDS[peer]
+    grid = grid | {"basis": BASES[task]}
+    horizon, seeds = (None, 1) if task == "Classification" else (3000, 1 + 3 * ("Linear" in task))
+
+    def regret(settings):
+        return sum(drive(learner, task, 10_000 + s, horizon, **settings)[1] for s in range(seeds))
+
+    settings = (dict(zip(grid, row, strict=True)) for row in itertools.product(*grid.values()))
+    return min(settings, key=regret)
+
+
+def measure():
+    rows = []
+    for name in ("auto", "linucb", *GRIDS):
+        rows.append([name if name in GRIDS else f"`{name}`"])
+        for task, seeds in TASKS.items():
+            learner, settings = peers.Ours, {"name": name}
+            if name in GRIDS:
+                learner, settings = GRIDS[name][0], TUNED[task, name]
+            drive(learner, task, horizon=300, **settings)
+            costs, regrets = np.transpose(
+                [drive(learner, task, s, **settings) for s in range(seeds)]
+            )
+            rows[-1] += [f"{regrets.mean():.0f} ± {margin(regrets):.0f}", micros(np.median(costs))]
+    return table(["Learner", "Sine", "µs", "Linear two-arm", "µs", "Digits", "µs"], rows)
+
+
+if __name__ == "__main__":
+    for task, peer in itertools.product(TASKS, GRIDS):
+        print(f"{(task, peer)}: {tune(task, peer)},", flush=True)
