@@ -5,6 +5,8 @@ from contextual_agents.checking import check_agent
 from contextual_agents.jit import compiled, helper, record
 from contextual_agents.plug_in import RegressorElimination, RegressorEpsilonGreedy
 from contextual_agents.problem import Problem
+from contextual_agents.recording.frames import warm_start
+from contextual_agents.recording.recorder import Recorder
 from contextual_agents.registry import agent_class, make, names, register
 from contextual_agents.shell import CompiledAgent
 
@@ -12,6 +14,7 @@ __all__ = [
     "Agent",
     "CompiledAgent",
     "Problem",
+    "Recorder",
     "RegressorElimination",
     "RegressorEpsilonGreedy",
     "agent_class",
@@ -22,6 +25,7 @@ __all__ = [
     "names",
     "record",
     "register",
+    "warm_start",
 ]
 
 # Each agent's class, as in `from contextual_agents import LinUCB`.

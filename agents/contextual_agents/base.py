@@ -124,7 +124,7 @@ class Agent:
         if type(delay) is not int or not 0 <= delay <= checks.MAX_HORIZON:
             delay = checks.integer("A feedback's delay", delay, 0, checks.MAX_HORIZON)
         if self._objectives or type(reward) is not float or not abs(reward) < MAX_REWARD:
-            reward = self._checked_reward(reward, round)
+            reward = self._checked_reward(reward, f"The reward of round {round}")
         return round, self.checked_context(context), arm, reward, delay
 
     def _checked_round(self, value: Any) -> int:
@@ -137,8 +137,8 @@ class Agent:
             "agent.begin_episode() after each env.reset(); logged history takes negative rounds."
         )
 
-    def _checked_reward(self, value: Any, round: int) -> Any:
-        name, size = f"The reward of round {round}", self._objectives
+    def _checked_reward(self, value: Any, name: str) -> Any:
+        size = self._objectives
         shapes = [(size,)] if size > 1 else [(), (1,)]
         reward = _array(name, value, *shapes).ravel()
         if not sum(map(abs, reward.tolist())) < MAX_REWARD:

@@ -1,7 +1,6 @@
 """Finished seeds on disk. A file is written once, whole, and never changed."""
 
 import json
-import os
 import uuid
 import warnings
 from pathlib import Path
@@ -10,19 +9,10 @@ from typing import Any
 import pyarrow as pa
 import pyarrow.parquet as pq
 
+from contextual_envs.atomic import write_atomically
+
 FORMAT = 1
 _METADATA = b"contextual_bench"
-
-
-def write_atomically(path: Path, content: bytes) -> None:
-    """A reader, or a run that follows a crash, sees the old file or the new one and no part."""
-    path.parent.mkdir(parents=True, exist_ok=True)
-    draft = path.with_name(f".{uuid.uuid4().hex}.draft")
-    try:
-        draft.write_bytes(content)
-        os.replace(draft, path)
-    finally:
-        draft.unlink(missing_ok=True)
 
 
 def write_table(path: Path, table: pa.Table, about: dict[str, Any]) -> None:

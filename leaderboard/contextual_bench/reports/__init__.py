@@ -13,7 +13,7 @@ def write(results: "Results", out: Path, markdown: str, page: str) -> Path:
     """Write everything into `out`, each file atomically, and return the HTML page's path."""
     from contextual_bench.reports import charts, figures, pages, tables, text
     from contextual_bench.results import FILE
-    from contextual_bench.store import write_atomically
+    from contextual_envs.atomic import write_atomically
 
     results.save(out / FILE)
     summary, overall = results.summary(), results.overall()
