@@ -1,6 +1,7 @@
 import os
 import threading
 import traceback
+from typing import NamedTuple
 
 import gymnasium as gym
 import numpy as np
@@ -95,6 +96,30 @@ def test_processes_give_the_same_numbers_and_contain_failures():
     assert list(failed) == ["raises", "crashes", "unpicklable"]
     assert failed["raises"].error == "seed 3: Odd: two arguments"
     assert 'raise Odd("two ", "arguments")' in failed["raises"].traceback
+
+
+def test_a_notebooks_compiled_rule_works_in_another_process():
+    @contextual_agents.helper
+    def last(values):
+        return len(values) - 1
+
+    @contextual_agents.compiled
+    class Rule(NamedTuple):
+        arms: np.ndarray
+
+        def choose(self, x, clock, rng):
+            return last(self.arms)
+
+        def update(self, x, arm, reward, round, delay, clock):
+            pass
+
+    class Last(contextual_agents.CompiledAgent):
+        def __init__(self, problem, seed):
+            super().__init__(problem, seed)
+            self.start(Rule(np.zeros(problem.n_arms)))
+
+    expected = evaluate(SINE, Fixed, 1, SHORT, {"arm": 5})
+    pd.testing.assert_frame_equal(evaluate(SINE, Last, 1, SHORT, jobs=2), expected)
 
 
 @pytest.mark.parametrize("jobs", [1, 2])

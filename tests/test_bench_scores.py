@@ -27,12 +27,16 @@ def test_ties_come_from_paired_differences():
     assert tied.to_dict() == {"x": True, "z": True, "y": False, "uniform": False}
 
 
+def test_losing_on_every_seed_is_no_tie():
+    assert not statistics.tied(pd.Series([600, 900]), pd.Series([18, 19]))
+
+
 @settings(derandomize=True, deadline=None, max_examples=40)
 @given(st.integers(2, 30), st.floats(0, 2), st.integers(0, 1000))
 def test_ties_agree_with_the_paired_t_test_on_shared_seeds(n, gap, seed):
     best, other = np.random.default_rng(seed).normal(size=(2, n))
     if (other + gap).mean() > best.mean():
-        expected = stats.ttest_rel(other + gap, best).pvalue >= 0.05
+        expected = stats.ttest_rel(other + gap, best).pvalue >= 0.05 and any(other + gap <= best)
         assert statistics.tied(pd.Series(other + gap), pd.Series([*best, 99.0])) == expected
 
 

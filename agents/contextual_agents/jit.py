@@ -48,11 +48,13 @@ def record(**fields: float) -> Record:
 
 def helper(function: _Function) -> _Function:
     """Let compiled code call a plain function."""
+    _mark(function, "helper")
     return register_jitable(**_OPTIONS, **_INNER)(function)
 
 
 def reduction(function: _Function) -> _Function:
     """A `helper` whose sums may be taken in any order, which lets them use vector registers."""
+    _mark(function, "reduction")
     return register_jitable(**_OPTIONS, **_INNER, fastmath={"reassoc", "contract"})(function)
 
 
@@ -61,6 +63,7 @@ def compiled(cls: _Class) -> _Class:
     for name, method in vars(cls).items():
         if inspect.isfunction(method) and not name.startswith("__"):
             _register(cls, name, method)
+    _mark(cls, "compiled")
     return cls
 
 
@@ -73,6 +76,11 @@ def native(function: Callable[..., Any], *examples: Any, allocates: bool = False
 @functools.cache
 def _record_layout(fields: tuple[tuple[str, type], ...]) -> Any:
     return np.dtype((_Scalars, np.dtype(list(fields), align=True)))
+
+
+def _mark(decorated: Any, decorator: str) -> None:
+    """Let the runner decorate again the copy that it pickles for another process."""
+    decorated.__decorator__ = decorator
 
 
 def _register(cls: type, name: str, method: Callable[..., Any]) -> None:

@@ -2,11 +2,13 @@
 
 import ast
 import re
+from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 import contextual_agents
-from contextual_bench.suite import Entrant, Suite, Task
+from contextual_bench.suite import Entrant, Suite, Task, brief
 from contextual_bench.suite_file import load_suite
 from contextual_envs import delays
 
@@ -20,8 +22,11 @@ def task(text: str) -> Task:
     return Task(*_call(text))
 
 
-def entrant(text: str) -> Entrant:
-    return Entrant(*_call(text))
+def entrants(texts: Sequence[str]) -> list[Entrant]:
+    """Classes of one name in different files are named as they were typed."""
+    found = {text: Entrant(*_call(text)) for text in texts}
+    names = [one.name for one in found.values()]
+    return [replace(one, name=t) if names.count(one.name) > 1 else one for t, one in found.items()]
 
 
 def delay(text: str) -> Any:
@@ -41,7 +46,7 @@ def table_task(options: dict[str, Any]) -> Task | None:
         if wrong := [pair for pair in given["types"] if "=" not in pair]:
             raise ValueError(f"Write --types as COL=TYPE, such as zip=category, not {wrong[0]!r}.")
         given["types"] = dict(pair.rsplit("=", 1) for pair in given["types"])
-    return Task("Classification", given, Path(given["data"]).name)
+    return Task("Classification", given, brief(Path(given["data"]).name))
 
 
 def suite(name: str | None, tasks: list[Task]) -> Suite:

@@ -14,6 +14,7 @@ from threadpoolctl import threadpool_limits
 
 import contextual_agents
 from contextual_bench import episode
+from contextual_bench.packing import unpack
 from contextual_bench.suite import Entrant, Task
 from contextual_envs.checks import Ints
 
@@ -26,12 +27,12 @@ class Failure(NamedTuple):
     seed: int
     reason: str
     traceback: str
-    refused: bool = False  # the agent could not be built for this problem, or on this install
+    building: bool = False  # raised while the agent was built, and not while it played
 
     @classmethod
-    def of(cls, error: BaseException, seed: int, refused: bool = False) -> Self:
+    def of(cls, error: BaseException, seed: int, building: bool = False) -> Self:
         reason = " ".join(f"{type(error).__name__}: {error}".split())
-        return cls(error, seed, reason, "".join(traceback.format_exception(error)), refused)
+        return cls(error, seed, reason, "".join(traceback.format_exception(error)), building)
 
 
 @dataclass
@@ -84,14 +85,13 @@ def play(task: Task, entrant: Entrant, seeds: Sequence[int], at: Ints) -> Outcom
                 if time.monotonic() > end:
                     break
     except (Exception, SystemExit) as error:
-        refused = building and isinstance(error, ImportError | ValueError)
-        outcome.failure = Failure.of(error, seeds[min(len(outcome.rows), len(seeds) - 1)], refused)
+        outcome.failure = Failure.of(error, seeds[min(len(outcome.rows), len(seeds) - 1)], building)
     return outcome
 
 
 def play_pickled(task: bytes, entrant: bytes, seeds: Sequence[int], at: Ints) -> Outcome:
-    """`play` for another process. Each pickle is a tuple that ends in the task or entrant."""
-    outcome = play(pickle.loads(task)[-1], pickle.loads(entrant)[-1], seeds, at)
+    """`play` for another process."""
+    outcome = play(unpack(task), unpack(entrant), seeds, at)
     if failure := outcome.failure:
         outcome.failure = failure._replace(error=_portable(failure.error))
     return outcome

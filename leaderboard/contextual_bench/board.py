@@ -15,6 +15,7 @@ from contextual_bench.suite_file import load_suite
 
 README, PAGE = "README.md", "index.html"
 TITLE = "Leaderboard"
+_QUICK = 0.3  # seconds an episode
 
 
 def published() -> Path:
@@ -72,15 +73,14 @@ def place(
     if changes := differences(standing, [c for c in standing.cells if c.agent == BASELINE], 1):
         raise ValueError(f"This board was made with other environments or data. {changes[0]}")
     newcomers = runner.run(suite, out, jobs, cluster, progress, baseline=False)
-    return replace(standing.joined(newcomers), about=standing.about | newcomers.about)
+    about = {"played": newcomers.about["played"], "placed": [one.name for one in suite.agents]}
+    return replace(standing.joined(newcomers), about=standing.about | about)
 
 
-def staleness(board: Results, microseconds: float = 50) -> list[str]:
+def staleness(board: Results) -> list[str]:
     """How a board differs from what the code gives now; empty if it is fresh.
 
-    Its tasks and agents must be the full suite's. Then each agent that costs less than
-    `microseconds` a round plays again the first seeds of its two quickest tasks, and the baseline
-    those of every task.
+    Its tasks and agents must be the full suite's. Then a sample of its cells is played again.
     """
     suite = load_suite("full")
     now = {task.name: (task.env, task.kwargs, list(task.capabilities)) for task in suite.tasks}
@@ -89,19 +89,19 @@ def staleness(board: Results, microseconds: float = 50) -> list[str]:
     agents = {one.name for one in suite.agents} ^ {cell.agent for cell in board.cells}
     if changed or agents:
         return [f"{name} was added, removed or changed." for name in [*changed, *sorted(agents)]]
-    return differences(board, sample(board, microseconds))
+    return differences(board, sample(board))
 
 
-def sample(board: Results, microseconds: float) -> list[CellRecord]:
+def sample(board: Results) -> list[CellRecord]:
+    """All the baseline's cells, and of each other agent's quick ones the first and one more."""
     by_agent: dict[str, list[CellRecord]] = {}
     for cell in board.cells:
-        if cell.runs and 1e6 * cell.runs[-1]["seconds"] < microseconds * cell.runs[-1]["rounds"]:
+        # Training a network magnifies rounding, so it repeats on one machine only.
+        if cell.runs and cell.runs[-1]["seconds"] < _QUICK and not cell.id.startswith("sb3-"):
             by_agent.setdefault(cell.agent, []).append(cell)
     chosen = by_agent.pop(BASELINE, [])
-    for cells in by_agent.values():
-        # Quick tasks, but long enough to leave an agent's opening behind.
-        cells.sort(key=lambda cell: (cell.runs[0]["rounds"] < 1000, cell.runs[-1]["seconds"]))
-        chosen += cells[:2]
+    for turn, (first, *others) in enumerate(by_agent.values()):
+        chosen += [first, others[turn % len(others)]] if others else [first]
     return chosen
 
 

@@ -40,8 +40,10 @@ def explained(command: Callable[..., None]) -> Callable[..., None]:
         except BrokenPipeError:
             raise
         except (ValueError, TypeError, OSError, ImportError) as error:
-            if isinstance(error, ImportError) and error.__cause__:
-                traceback.print_exception(error.__cause__)
+            from contextual_bench.user_code import raised_by_user
+
+            if raised_by_user(origin := error.__cause__ or error):
+                traceback.print_exception(origin)
             # Gymnasium appends the keywords, data and all, to an env's TypeError.
             message = str(error).partition(" was raised from the environment creator")[0]
             notes = getattr(error, "__notes__", [])
@@ -118,7 +120,7 @@ def run(
         with task.make() as env:
             click.echo(f"{env.get_wrapper_attr('description')}\n")
         tasks.append(task)
-    entrants = [arguments.entrant(text) for text in agents]
+    entrants = arguments.entrants(agents)
     laws = [arguments.delay(text) for text in delays]
     chosen = arguments.suite(suite, tasks).changed(entrants, laws, seeds, horizon)
     results = runner.run(chosen, out, jobs, cluster, progress=True)
@@ -172,7 +174,7 @@ def place(
     """Place your agent on the published leaderboard, running only that agent."""
     from contextual_bench import arguments, board
 
-    entrants = [arguments.entrant(text) for text in agents]
+    entrants = arguments.entrants(agents)
     results = board.place(entrants, published, out, jobs, cluster, seeds, progress=True)
     finish(results, results.report(out), overall_only=True)
 

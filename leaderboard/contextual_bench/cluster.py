@@ -9,9 +9,8 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
-import cloudpickle
-
 from contextual_bench import batch, fingerprint, user_code
+from contextual_bench.packing import pack
 from contextual_bench.suite import Entrant, Task
 from contextual_bench.user_code import InFile, Sources
 from contextual_bench.workers import Workers
@@ -57,7 +56,7 @@ class Cluster(Workers):
             setattr(packed, settings, {k: _packed(v) for k, v in getattr(item, settings).items()})
             imported = fingerprint.user_sources(packed).values()
             # The modules come first, so that they are in place when the item is unpickled.
-            pickled = cloudpickle.dumps((*(_Parcel(files, True) for files in imported), packed))
+            pickled = pack(packed, first=[_Parcel(files, True) for files in imported])
             self._sent[id(item)] = self._client.submit(bytes, pickled, pure=False)
         return self._sent[id(item)]
 

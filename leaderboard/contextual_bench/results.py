@@ -61,11 +61,11 @@ class CellRecord(NamedTuple):
     agent: str
     id: str
     status: str  # "ok", "failed" or "not run"
-    error: str
-    traceback: str
-    delta: float | None
-    runs: list[dict[str, Any]]
-    curve: list[dict[str, Any]]
+    error: str = ""
+    traceback: str = ""
+    delta: float | None = None
+    runs: Sequence[dict[str, Any]] = ()
+    curve: Sequence[dict[str, Any]] = ()
 
 
 @dataclass(repr=False)
@@ -157,10 +157,14 @@ def _record(cell: Cell, track: str) -> CellRecord:
     """Only a complete cell has numbers: the seeds before a failure are a biased sample."""
     who = cell.task.name, cell.entrant.name, str(plain(cell.entrant.agent))
     if failure := cell.failure:
-        if failure.refused and cell.entrant.optional:
-            return CellRecord(*who, "not run", failure.reason, "", None, [], [])
-        error = f"seed {failure.seed}: {failure.reason}"
-        return CellRecord(*who, "failed", error, failure.traceback, None, [], [])
+        refused = failure.building and isinstance(failure.error, ImportError | ValueError)
+        if refused and cell.entrant.optional:
+            return CellRecord(*who, "not run", failure.reason)
+        # When one of the zoo's agents refuses its parameters, the message says it all.
+        trace = (
+            "" if failure.building and isinstance(cell.entrant.agent, str) else failure.traceback
+        )
+        return CellRecord(*who, "failed", f"seed {failure.seed}: {failure.reason}", trace)
     rows = [cell.rows[seed] for seed in cell.seeds]
     runs = [{name: row[name] for name, _ in _RUN if name in row} for row in rows]
     columns = {"round": cell.at}

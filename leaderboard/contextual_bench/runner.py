@@ -85,7 +85,9 @@ def _play(cells: list[Cell], workers: Workers, store: Store | None, progress: bo
     left = {cell: len(cell.missing()) for cell in cells}
     wanted, played = sum(len(cell.seeds) for cell in cells), 0
     stored = wanted - sum(left.values())
-    with tqdm(total=wanted, initial=stored, unit="run", smoothing=0, disable=not progress) as bar:
+    look = {"unit": "run", "smoothing": 0, "mininterval": 0.5, "miniters": 1}
+    with tqdm(total=wanted, initial=stored, disable=not progress, **look) as bar:
+        bar.set_postfix_str("compiling agents that are new here" if stored < wanted else "")
         for cell, outcome in fill(cells, workers):
             if store and outcome.rows:
                 store.add(keys[cell], outcome.rows, _about(cell))

@@ -37,13 +37,12 @@ def fill(cells: Sequence[Cell], workers: Workers) -> Iterator[tuple[Cell, Outcom
     """
     waiting = {cell: cell.missing() for cell in _spread(cells)}
     running: dict[Future, tuple[Cell, list[int]]] = {}
-    compiled: set[str] = set()
     finished: list[tuple[Cell, Outcome]] = []
     while True:
         slots = workers.slots()
         while (free := slots - len(running)) > 0 and (ready := [c for c in waiting if waiting[c]]):
-            # An agent's first batch compiles it for all, so other workers take other agents.
-            busy = {cell.entrant.name for cell, _ in running.values()} - compiled
+            # Different agents go to different workers, so that each is compiled once.
+            busy = {cell.entrant.name for cell, _ in running.values()}
             cell = next((cell for cell in ready if cell.entrant.name not in busy), ready[0])
             size = min(math.ceil(len(waiting[cell]) / math.ceil(free / len(ready))), _SEEDS_A_BATCH)
             seeds, waiting[cell] = waiting[cell][:size], waiting[cell][size:]
@@ -62,7 +61,6 @@ def fill(cells: Sequence[Cell], workers: Workers) -> Iterator[tuple[Cell, Outcom
             cell.rows.update((row["seed"], row) for row in outcome.rows)
             cell.failure = cell.failure or outcome.failure
             waiting[cell] = [] if cell.failure else seeds[len(outcome.rows) :] + waiting[cell]
-            compiled.add(cell.entrant.name)
             finished.append((cell, outcome))
 
 

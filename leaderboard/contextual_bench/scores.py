@@ -43,11 +43,8 @@ def overall(tasks: Sequence["TaskRecord"], cells: Sequence["CellRecord"]) -> pd.
     by_agent: dict[str, dict[str, CellRecord]] = {}
     for cell in cells:
         by_agent.setdefault(cell.agent, {})[cell.task] = cell
-    uniform = {
-        task.name: _values(cell, task)
-        for task in tasks
-        if (cell := by_agent.get(BASELINE, {}).get(task.name)) and cell.status == "ok"
-    }
+    baselines = {name: cell for name, cell in by_agent.get(BASELINE, {}).items() if cell.runs}
+    uniform = {t.name: _values(baselines[t.name], t) for t in tasks if t.name in baselines}
     # Where uniform play has no regret, nothing can be relative to it.
     scored = [
         task

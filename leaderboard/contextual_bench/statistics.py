@@ -20,9 +20,12 @@ def margin(values: Any) -> Any:
 
 
 def tied(one: pd.Series, best: pd.Series) -> bool:
-    """Whether the interval for the difference on shared seeds (the index) reaches zero."""
+    """Whether the interval for the difference on shared seeds (the index) reaches zero.
+
+    Losing on every seed is no tie, however wide a few seeds leave the interval.
+    """
     differences = (one - best).dropna()
-    return len(differences) > 1 and bool(differences.mean() <= margin(differences))
+    return bool(differences.min() <= 0 and differences.mean() <= margin(differences))
 
 
 def exceeds(errors: int, runs: int, delta: float) -> bool:

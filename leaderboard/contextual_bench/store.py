@@ -51,7 +51,7 @@ class Store:
 
     def rows(self, key: str) -> dict[int, dict[str, Any]]:
         """What is stored under a fingerprint, by seed."""
-        found = {}
+        found: dict[int, dict[str, Any]] = {}
         for path in sorted((self._folder / key).glob("*.parquet")):
             try:
                 found |= {row["seed"]: row for row in read_table(path)[0].to_pylist()}

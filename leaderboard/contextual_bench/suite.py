@@ -4,6 +4,8 @@ import collections
 import itertools
 import json
 import os
+import re
+import zlib
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from numbers import Number
@@ -19,6 +21,7 @@ from contextual_envs import checks
 
 MAX_SEEDS = 1_000_000
 MAX_CELLS = 10_000
+_CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f\u2028\u2029\ud800-\udfff]")
 _DELAY = ", delay "
 
 
@@ -58,7 +61,9 @@ def brief(value: Any) -> str:
     value = plain(value)
     if isinstance(value, dict) and "kind" in value:
         return title(str(value.pop("kind")), value)
-    return value if isinstance(value, str) else json.dumps(value)
+    text = value if isinstance(value, str) and not _CONTROL.search(value) else json.dumps(value)
+    # The checksum keeps apart the names of tasks that differ only further on.
+    return text if len(text) <= 80 else f"{text[:60]}... #{zlib.crc32(text.encode()):08x}"
 
 
 def title(name: str, settings: Mapping[str, Any]) -> str:
@@ -212,7 +217,7 @@ def _env_id(text: str) -> str:
 
 
 def _text(name: Any) -> str:
-    if not isinstance(name, str) or not name.isprintable():
+    if not isinstance(name, str) or _CONTROL.search(name):
         raise ValueError(f"A name must be one line of text, not {name!r}.")
     return name
 

@@ -98,12 +98,12 @@ def _entry(given: Any, kinds: Table, folder: Path) -> Table:
     entry = _checked({"id": given} if isinstance(given, str) else given, kinds)
     if "id" not in entry:
         raise ValueError("The key id is missing.")
-    return entry | {"id": _beside(entry["id"], folder)}
+    return entry | {"id": _beside(entry["id"], folder)} if ".py:" in entry["id"] else entry
 
 
 def _beside(value: Any, folder: Path) -> Any:
     """Files are named relative to the suite's own."""
-    is_path = isinstance(value, str) and "." in value and (":" not in value or ".py:" in value)
+    is_path = isinstance(value, str) and Path(value).suffix
     return str(folder / Path(value).expanduser()) if is_path else value
 
 
@@ -122,7 +122,11 @@ def _combinations(entry: Table) -> Iterator[tuple[Table, Table]]:
 
 
 def _tasks(top: Table, folder: Path) -> list[Task]:
-    tasks = []
+    tasks: list[Task] = []
+    for index, given in enumerate(top.get("envs", [])):
+        with _within(f"envs[{index}]"):
+            tasks += _tasks_of(_entry(given, _ENV, folder), folder)
+            checks.integer("The number of tasks", len(tasks), 1, MAX_CELLS)
     with _within("include"):
         for name in top.get("include", []):
             path = BUILT_IN[checks.choice("built-in suite", name, BUILT_IN)]
@@ -132,10 +136,6 @@ def _tasks(top: Table, folder: Path) -> list[Task]:
                 replace(task, seeds=task.seeds or seeds, agents=None)
                 for task in _tasks(other, path.parent)
             ]
-    for index, given in enumerate(top.get("envs", [])):
-        with _within(f"envs[{index}]"):
-            tasks += _tasks_of(_entry(given, _ENV, folder), folder)
-            checks.integer("The number of tasks", len(tasks), 1, MAX_CELLS)
     return tasks
 
 

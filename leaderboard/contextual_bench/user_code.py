@@ -4,6 +4,7 @@ import ast
 import hashlib
 import importlib
 import sys
+import traceback
 import types
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -13,6 +14,7 @@ from typing import Any, Self
 from contextual_envs import checks
 
 OURS = ("contextual_envs", "contextual_agents", "contextual_bench")
+_PREFIX = "users_file_"
 
 Sources = dict[str, bytes]  # by path within a folder
 
@@ -81,7 +83,7 @@ class InFile:
 
     def load(self) -> Any:
         # Named by content, so that it shadows no library and an edited file is a new module.
-        name = f"user_{digest_of({'': self.file.encode()} | self.sources)[:16]}"
+        name = f"{_PREFIX}{digest_of({'': self.file.encode()} | self.sources)[:16]}"
         if name not in sys.modules:
             self._execute(name)
         defined = {key: value for key, value in vars(sys.modules[name]).items() if callable(value)}
@@ -96,6 +98,12 @@ class InFile:
         except (Exception, SystemExit) as error:
             del sys.modules[name]
             raise ImportError(f"{self.file} could not be loaded: {error!r}") from error
+
+
+def raised_by_user(error: BaseException) -> bool:
+    frames = traceback.walk_tb(error.__traceback__)
+    modules = [frame.f_globals.get("__name__", "") for frame, _ in frames]
+    return isinstance(error, SyntaxError) or any(name.startswith(_PREFIX) for name in modules)
 
 
 def named(value: Any) -> Any:

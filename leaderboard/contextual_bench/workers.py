@@ -9,11 +9,11 @@ from collections.abc import Sequence
 from concurrent.futures import Future
 from typing import Any, Self
 
-import cloudpickle
 import joblib
 from joblib.externals import loky
 
 from contextual_bench import batch
+from contextual_bench.packing import pack
 from contextual_bench.suite import Entrant, Task
 from contextual_envs import checks
 from contextual_envs.checks import Ints
@@ -59,7 +59,7 @@ class Processes(Workers):
         return self._jobs
 
     def submit(self, task: Task, entrant: Entrant, seeds: Sequence[int], at: Ints) -> Future:
-        pickles = cloudpickle.dumps((task,)), cloudpickle.dumps((entrant,))
+        pickles = pack(task), pack(entrant)
         pool = self._idle()
         self._latest[pool] = pool.submit(batch.play_pickled, *pickles, seeds, at)
         return self._latest[pool]

@@ -19,7 +19,7 @@ def write(results: "Results", out: Path, markdown: str, page: str) -> Path:
     summary, overall = results.summary(), results.overall()
     shown = tables.Tables(results, summary, overall)
     sweeps, curves = charts.sweeps(results, summary), charts.curves(results)
-    ranking = charts.ranking(summary, overall)
+    ranking = charts.ranking(summary, overall, results.about.get("placed", []))
     images = {
         name: figures.png(some, ranking)
         for name, some in (("delay.png", sweeps), ("regret.png", curves))
@@ -35,5 +35,6 @@ def write(results: "Results", out: Path, markdown: str, page: str) -> Path:
     for name, content in (images | {k: v.encode() for k, v in documents.items()}).items():
         write_atomically(out / name, content)
     for name in {"delay.png", "regret.png"} - set(images):  # an earlier run's would mislead
-        (out / name).unlink(missing_ok=True)
+        if (out / name).is_file() and MARK.encode() in (out / name).read_bytes():
+            (out / name).unlink(missing_ok=True)
     return out / page

@@ -1,5 +1,6 @@
 """The report's charts as plain data, for Matplotlib and for the page to draw."""
 
+import collections
 import json
 from typing import TYPE_CHECKING, Any, NamedTuple
 
@@ -25,10 +26,10 @@ class Chart(NamedTuple):
     lines: dict[str, list[list[float]]]  # by agent: the means, and their margins
 
 
-def ranking(summary: pd.DataFrame, overall: pd.DataFrame) -> list[str]:
-    """The regret track's agents, best first, for handing out colours."""
-    names = [*overall.agent[overall.track == "regret"], *summary.agent[summary.track == "regret"]]
-    ran = set(summary.agent[summary.status == "ok"])
+def ranking(summary: pd.DataFrame, overall: pd.DataFrame, placed: list[str]) -> list[str]:
+    """The regret track's agents, in the order to draw them: newcomers, then the best."""
+    ran = summary.agent[(summary.track == "regret") & (summary.status == "ok")].unique().tolist()
+    names = [*placed, *overall.agent[overall.track == "regret"], *ran]
     return [name for name in dict.fromkeys(names) if name in ran and name != BASELINE]
 
 
@@ -47,14 +48,9 @@ def curves(results: "Results") -> list[Chart]:
 
 def sweeps(results: "Results", summary: pd.DataFrame) -> list[Chart]:
     """Final regret across the tasks that differ in nothing but their delay."""
-    problems: dict[str, list[TaskRecord]] = {}
-    for task in results.tasks:
-        if task.track == "regret":
-            rest = {key: value for key, value in task.kwargs.items() if key != "delay"}
-            problems.setdefault(json.dumps([task.env, rest], sort_keys=True), []).append(task)
     finals = summary[summary.status == "ok"].set_index(["agent", "task"])[["mean", "margin"]]
     charts = []
-    for tasks in problems.values():
+    for tasks in _problems(results.tasks):
         for kind, steps in _series(tasks).items():
             names, chart = list(steps), problem_name(tasks[0].name)
             lines = {
@@ -65,6 +61,19 @@ def sweeps(results: "Results", summary: pd.DataFrame) -> list[Chart]:
             x = list(range(len(names)))
             charts += [Chart(chart, _AXES[kind], x, list(steps.values()), lines)] if lines else []
     return charts
+
+
+def _problems(tasks: list["TaskRecord"]) -> list[list["TaskRecord"]]:
+    groups: dict[tuple[str, int], list[TaskRecord]] = {}
+    seen: collections.Counter[tuple[str, str]] = collections.Counter()
+    for task in tasks:
+        if task.track == "regret":
+            rest = {key: value for key, value in task.kwargs.items() if key != "delay"}
+            problem = json.dumps([task.env, rest], sort_keys=True)
+            # A delay that comes again begins another problem: two functions look alike in JSON.
+            seen[step := (problem, brief(task.kwargs.get("delay", 0)))] += 1
+            groups.setdefault((problem, seen[step]), []).append(task)
+    return list(groups.values())
 
 
 def _series(tasks: list["TaskRecord"]) -> dict[str, dict[str, str]]:

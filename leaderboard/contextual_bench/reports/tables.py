@@ -55,7 +55,7 @@ def overall_tables(results: "Results") -> list[Table]:
 
 def number(value: float, like: float | None = None) -> str:
     """Three significant figures of `like`, which is by default the value itself."""
-    size = abs(value if like is None else like)
+    size = abs(float(f"{value if like is None else like:.3g}"))
     if size and not 1e-4 <= size < 1e9:
         return f"{value:.2e}"
     return f"{value:,.{max(0, 2 - math.floor(math.log10(size))) if size else 0}f}"

@@ -52,7 +52,7 @@ def failures(results: "Results") -> str:
     """Each failed cell, under the first traceback of its agent."""
     lines, seen = [], set()
     for cell in sorted(results.failures, key=lambda cell: cell.agent):
-        if cell.agent not in seen:
+        if cell.traceback and cell.agent not in seen:
             seen.add(cell.agent)
             lines.append(cell.traceback.rstrip())
         lines.append(f"FAILED: {cell.agent} on {cell.task}, {cell.error}")
@@ -74,7 +74,7 @@ def markdown(table: Table) -> str:
 
 
 def latex(tables: Sequence[Table]) -> str:
-    return "\n".join([r"% Needs \usepackage{booktabs}.", *map(_latex_table, tables)])
+    return "\n".join([r"% Needs \usepackage{booktabs, graphicx}.", *map(_latex_table, tables)])
 
 
 def _latex_table(table: Table) -> str:
@@ -89,10 +89,11 @@ def _latex_table(table: Table) -> str:
         [
             r"\begin{table}[htbp]\centering\small",
             rf"\caption{{{escaped(f'{table.title}: {table.caption}.')}}}",
+            r"\resizebox{\ifdim\width>\linewidth\linewidth\else\width\fi}{!}{%",
             rf"\begin{{tabular}}{{{columns}}}\toprule",
             line([escaped(heading) for heading in table.header]) + r" \midrule",
             *(line([escaped(entry.text, entry.strong) for entry in row]) for row in table.rows),
-            r"\bottomrule\end{tabular}",
+            r"\bottomrule\end{tabular}}",
             "\\end{table}\n",
         ]
     )
