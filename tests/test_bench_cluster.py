@@ -31,7 +31,7 @@ def cluster(tmp_path):
     options = {"host": "127.0.0.1", "protocol": "tcp://", "dashboard_address": "127.0.0.1:0"}
     with distributed.LocalCluster(n_workers=0, **options) as scheduler:
         address, workers = scheduler.scheduler_address, []
-        command = "-m distributed.cli.dask_worker --nthreads 1 --no-nanny --no-dashboard"
+        command = "-m distributed.cli.dask_worker --nthreads 2 --no-nanny --no-dashboard"
         local = "--host 127.0.0.1 --dashboard-address 127.0.0.1:0 --local-directory ."
         try:
             for name in ("one", "two"):

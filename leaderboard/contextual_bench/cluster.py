@@ -3,6 +3,7 @@
 import copy
 import sys
 import tempfile
+import threading
 from collections.abc import Sequence
 from concurrent.futures import Future
 from dataclasses import dataclass, replace
@@ -22,6 +23,8 @@ except ImportError:
     raise ImportError('A cluster needs the `cluster` extra: pip install ".[cluster]".') from None
 
 _SECONDS_TO_CONNECT = 10
+# A worker's threads would race to import users' files, and episodes hold the GIL anyway.
+_ONE_AT_A_TIME = threading.Lock()
 
 
 class Cluster(Workers):
@@ -40,8 +43,8 @@ class Cluster(Workers):
             print(f"Waiting for a worker to join {address}.", file=sys.stderr)
 
     def slots(self) -> int:
-        # Twice the threads, so that each has its next batch at hand.
-        return max(1, 2 * sum(self._client.nthreads().values()))
+        # Twice the workers, so that each has its next batch at hand.
+        return max(1, 2 * len(self._client.nthreads()))
 
     def submit(self, task: Task, entrant: Entrant, seeds: Sequence[int], at: Ints) -> Future:
         pickles = self._send(task, "env", "kwargs"), self._send(entrant, "maker", "params")
@@ -74,7 +77,8 @@ def _play(
     for name, version in _installed().items():
         if version != wanted[name]:
             raise RuntimeError(f"A worker has {name} {version}, but the client {wanted[name]}.")
-    return batch.play_pickled(task, entrant, seeds, at)
+    with _ONE_AT_A_TIME:
+        return batch.play_pickled(task, entrant, seeds, at)
 
 
 def _packed(value: Any) -> Any:
@@ -107,11 +111,7 @@ def _unpack(digest: str, files: Sources, importable: bool, member: str) -> Any:
             for name, content in files.items():
                 (draft / name).parent.mkdir(parents=True, exist_ok=True)
                 (draft / name).write_bytes(content)
-            try:
-                draft.rename(folder)
-            except OSError:
-                if not folder.exists():  # otherwise another thread was first
-                    raise
+            draft.rename(folder)
     if importable and sys.path[0] != str(folder):
         user_code.import_from(folder, list(files))
     return str(folder / member) if member else folder

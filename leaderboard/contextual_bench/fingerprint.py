@@ -14,6 +14,7 @@ from pathlib import Path
 from typing import Any
 
 import cloudpickle
+import numpy as np
 
 from contextual_bench.user_code import OURS, InFile, Sources, digest_of, sources_of
 
@@ -90,7 +91,12 @@ class _Digester(cloudpickle.Pickler):
     def reducer_override(self, value: Any) -> Any:
         # Nothing is ever unpickled, so each stand-in is `str` with whatever state matters.
         if isinstance(value, types.CodeType):
-            return str, (), (value.co_code, value.co_consts, value.co_names, value.co_varnames)
+            constants = [
+                sorted(map(repr, c)) if type(c) is frozenset else c for c in value.co_consts
+            ]
+            return str, (), (value.co_code, constants, value.co_names, value.co_varnames)
+        if value is np.random.mtrand._rand:  # every frozen SciPy distribution holds it, unused
+            return str, ()
         if isinstance(value, types.ModuleType):
             self._is_users(value.__name__)
         elif isinstance(value, type) and self._is_users(value.__module__):

@@ -56,6 +56,8 @@ def fill(cells: Sequence[Cell], workers: Workers) -> Iterator[tuple[Cell, Outcom
         finished = []
         for future in wait(running, return_when=FIRST_COMPLETED).done:
             cell, seeds = running.pop(future)
+            if future.cancelled():
+                raise ConnectionError("The cluster was lost. Run again to resume from the store.")
             error = future.exception()
             outcome = Outcome([], Failure.of(error, seeds[0])) if error else future.result()
             cell.rows.update((row["seed"], row) for row in outcome.rows)
