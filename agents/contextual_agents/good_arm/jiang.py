@@ -25,6 +25,23 @@ def no_bonus(self: Any, clock: Record) -> float:
 
 
 @compiled
+class Ranking(NamedTuple):
+    """The index level - bonus / sqrt(n), which puts an arm with no reward first."""
+
+    terms: Any
+    sweeps: bool = True
+
+    def level(self, shortfalls: Floats, count: float) -> float:
+        return self.terms.level(shortfalls, count)
+
+    def bonus(self, clock: Record) -> float:
+        return self.terms.bonus(clock)
+
+    def priority(self, level: float, spread: float, pulls: float, bonus: float) -> float:
+        return level - bonus * spread
+
+
+@compiled
 class UnionBound(NamedTuple):
     """Drop an arm when g > alpha(n), and else pass it when g + alpha(n) <= epsilon.
 
@@ -42,6 +59,7 @@ class UnionBound(NamedTuple):
         return PASSED if shifted_gap(shortfalls, self.sigmas, radius) <= self.epsilon else OPEN
 
 
-def search(agent: GoodArmAgent, ranking: Any) -> Search:
+def search(agent: GoodArmAgent, terms: Any) -> Search:
     log_factor = math.log(math.pi**2 * agent.comparisons / 3) - math.log(agent.delta)
-    return Search.new(agent.problem, ranking, UnionBound(agent.sigmas, log_factor, agent.epsilon))
+    test = UnionBound(agent.sigmas, log_factor, agent.epsilon)
+    return Search.new(agent.problem, Ranking(terms), test)

@@ -14,11 +14,12 @@ OPEN, DROPPED, PASSED, DECLARED = range(4)
 
 @compiled
 class Search(NamedTuple):
-    """Pull each arm once, then any that is still unobserved, then the open arm of least index.
+    """Pull the open arm of least index, after a pull of each arm in turn if `ranking.sweeps`.
 
     An arm's shortfalls are its thresholds less its mean rewards, signed so that good is negative.
-    With n rewards, its index is `ranking.level(shortfalls, n) - ranking.bonus(clock) / sqrt(n)`.
-    After each reward, `test.verdict(arm, shortfalls, n)` returns OPEN, DROPPED or PASSED.
+    After its n-th reward, `test.verdict(arm, shortfalls, n)` returns OPEN, DROPPED or PASSED, and
+    its level becomes `ranking.level(shortfalls, n)`. In each round its index is
+    `ranking.priority(level, 1 / sqrt(n), pulls, ranking.bonus(clock))`.
     """
 
     ranking: Any
@@ -26,6 +27,7 @@ class Search(NamedTuple):
     thresholds: Floats
     signs: Floats
     find_all: bool
+    pulls: Floats
     counts: Floats
     sums: Floats
     levels: Floats  # -inf while an arm is unobserved, and inf once it is settled
@@ -44,6 +46,7 @@ class Search(NamedTuple):
             np.ones_like(thresholds) * (problem.signs or 1.0),
             problem.goal == "all",
             np.zeros(n_arms),
+            np.zeros(n_arms),
             np.zeros((n_arms, len(thresholds))),
             np.full(n_arms, -np.inf),
             np.zeros(n_arms),
@@ -58,17 +61,22 @@ class Search(NamedTuple):
             return n_arms + self.announce()
         if not self.book.open:
             return 2 * n_arms
-        if clock.played < n_arms and not self.counts[clock.played]:
+        if self.ranking.sweeps and clock.played < n_arms and not self.counts[clock.played]:
             return clock.played
         bonus, least, chosen, ties = self.ranking.bonus(clock), np.inf, 0, 0
         for arm in range(n_arms):
-            index = self.levels[arm] - bonus * self.spreads[arm]
+            index = self.ranking.priority(
+                self.levels[arm], self.spreads[arm], self.pulls[arm], bonus
+            )
             if index < least:
                 least, chosen, ties = index, arm, 1
             elif index == least and index < np.inf:
                 ties += 1
                 chosen = arm if rng.random() * ties < 1 else chosen
         return chosen
+
+    def played(self, x: Floats, arm: int, round: int, clock: Record) -> None:
+        self.pulls[arm] += 1
 
     def announce(self) -> int:
         arm = 0
@@ -98,6 +106,7 @@ class Search(NamedTuple):
             self.book.passed += self.status[arm] == PASSED
 
     def restart(self, clock: Record) -> None:
-        """A new episode needs the answer again."""
+        """A new episode needs the answer again, and has nothing pending."""
+        self.pulls[:] = self.counts
         self.status[self.status == DECLARED] = PASSED
         self.book["passed"] = (self.status == PASSED).sum()
