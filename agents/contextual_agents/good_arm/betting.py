@@ -69,7 +69,7 @@ class Betting(NamedTuple):
         share = against = delta / n_arms
         # With every arm to settle, or with few, there is no gain in favouring some.
         if agent.problem.goal != "all" and n_arms > 3:
-            against = max(against, _DROP_SHARE * delta)
+            against = _DROP_SHARE * delta
             share = (delta - against) / (n_arms - 1)
             even[SIZES < 0.9] = _EVEN_SHARE
         stakes = np.tile(share * even * weights, (n_arms, *shape, 1))

@@ -16,7 +16,7 @@ class Effort(NamedTuple):
 
     sigmas: Floats
     epsilon: float
-    untried: float  # the level of an arm with one reward, which lies at z = 0
+    untried: float  # the level at z = 0
     sweeps: bool = False
 
     def level(self, shortfalls: Floats, count: float) -> float:
@@ -25,16 +25,13 @@ class Effort(NamedTuple):
             if self.sigmas[m] > 0:
                 z = math.sqrt(count) * (self.epsilon - shortfalls[m]) / self.sigmas[m]
                 least, chance = min(least, z), chance * math.erfc(-z / math.sqrt(2)) / 2
-        return count / ((1 + max(least, 0.0)) ** 2 * math.sqrt(max(chance, 1e-200)))
+        return 1 / ((1 + max(least, 0.0)) ** 2 * math.sqrt(max(chance, 1e-200)))
 
     def bonus(self, clock: Record) -> float:
-        """The share of pulls whose rewards have arrived."""
-        return (clock.observed + 1) / (clock.played + 1)
+        return 0.0
 
-    def priority(self, level: float, spread: float, pulls: float, arrived: float) -> float:
-        if level == -math.inf:
-            return self.untried * (1 + arrived * pulls)
-        return level * (1 + arrived * pulls * spread**2)
+    def priority(self, level: float, spread: float, pulls: float, bonus: float) -> float:
+        return self.untried * (pulls + 0.5) if level == -math.inf else level * pulls
 
 
 @register("auto-good-arm")
@@ -45,11 +42,10 @@ class AutoGoodArm(GoodArmAgent):
     that it does not. Their stakes come out of `delta`, and most go to the arms that are pulled
     most. docs/good-arm.md gives the test and its proof.
 
-    With n rewards, let z be the standard errors by which an objective beats threshold - epsilon.
-    The arm pulled has the least (n + r p) / ((1 + max(0, min z))^2 sqrt(prod Phi(z))), where p
-    counts its pulls and r is the share of all pulls whose rewards have arrived. So pending pulls
-    count against an arm, and lost ones do so only if it loses more than the others. An arm with
-    no reward counts as n = 1 and z = 0, so a clear winner ends the search before all are tried.
+    Let z be the standard errors by which an objective beats threshold - epsilon. The arm pulled
+    has the least p / ((1 + max(0, min z))^2 sqrt(prod Phi(z))), where p counts its pulls, pending
+    and lost ones included, so no silent arm starves the others. An arm with no reward has z = 0
+    and half a pull more, so a clear winner can end the search before all are tried.
     """
 
     def __init__(self, problem: Problem, seed: int | None = None, **params: Any) -> None:
