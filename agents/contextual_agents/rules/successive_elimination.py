@@ -55,10 +55,22 @@ class SuccessiveElimination(NamedTuple):
         depths = np.arange(finest_depth(n_arms, dimension, horizon, beta) + 1)
         bins, sides = 2 ** (dimension * depths), 0.5**depths
         pulls, counts, means, radii = np.zeros((4, bins.sum(), n_arms))
-        tree = np.ones(pulls.shape, bool), pulls, counts, means, radii, np.zeros(len(pulls), bool)
-        by_depth = horizon / bins, caution * (math.sqrt(dimension) * sides) ** beta
-        scales = caution, sigma, lipschitz, RewardRange.new(), record(scatter=0.0, freedom=0)
-        return cls(*tree, *by_depth, *scales, np.zeros(n_arms))
+        return cls(
+            np.ones(pulls.shape, bool),
+            pulls,
+            counts,
+            means,
+            radii,
+            np.zeros(len(pulls), bool),
+            horizon / bins,
+            caution * (math.sqrt(dimension) * sides) ** beta,
+            caution,
+            sigma,
+            lipschitz,
+            RewardRange.new(),
+            record(scatter=0.0, freedom=0),
+            np.zeros(n_arms),
+        )
 
     def locate(self, x: Floats) -> tuple[int, int]:
         """The live bin that holds x, and its depth."""
