@@ -42,7 +42,9 @@ def test_only_what_is_missing_is_played():
 def test_other_keywords_or_code_are_played_again(monkeypatch):
     assert played(Fixed) == 3
     assert played(Fixed, task=Task("SineSixArm", {"horizon": 50, "delay": 1})) == 3
-    monkeypatch.setattr(fingerprint, "code_digest", lambda: "another")
+    monkeypatch.setattr(fingerprint, "_code_on_disk", lambda: "edited")
+    assert played(Fixed) == 3
+    monkeypatch.setattr(fingerprint, "_CODE_LOADED", "edited")  # as in a new process
     assert played(Fixed) == 3
 
 

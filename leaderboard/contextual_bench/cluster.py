@@ -38,6 +38,7 @@ class Cluster(Workers):
         except OSError as error:
             raise ConnectionError(f"No Dask scheduler answers at {address}.") from error
         self._executor = self._client.get_executor(pure=False)
+        self._installed = _installed()
         self._sent: dict[int, Any] = {}
         if not self._client.nthreads():
             print(f"Waiting for a worker to join {address}.", file=sys.stderr)
@@ -49,7 +50,7 @@ class Cluster(Workers):
     def submit(self, task: Task, entrant: Entrant, seeds: Sequence[int], at: Ints) -> Future:
         pickles = self._send(task, "env", "kwargs"), self._send(entrant, "maker", "params")
         # A tuple, because Dask would search a list for futures.
-        return self._executor.submit(_play, _installed(), *pickles, tuple(seeds), at)
+        return self._executor.submit(_play, self._installed, *pickles, tuple(seeds), at)
 
     def _send(self, item: Task | Entrant, maker: str, settings: str) -> Any:
         """Upload an item once. As a task and not scattered data, it outlives any worker."""

@@ -24,13 +24,23 @@ _SCORING = ("batch.py", "episode.py", "loop.py")  # the rest of this package cha
 _BOOKKEEPING = ("__dict__", "__weakref__", "__slotnames__", "__firstlineno__", "_abc_impl")
 
 
-@functools.cache
-def code_digest() -> str:
-    """The source of the environments, the agents and the loop."""
+def _code_on_disk() -> str:
     *whole, bench = (Path(importlib.import_module(name).__path__[0]) for name in OURS)
-    files = [path for folder in whole for path in sorted(folder.rglob("*.py"))]
-    files += [bench / name for name in _SCORING]
-    return digest_of({f"{path.parent.name}/{path.name}": path.read_bytes() for path in files})
+    files = [(path, folder) for folder in whole for path in sorted(folder.rglob("*.py"))]
+    files += [(bench / name, bench) for name in _SCORING]
+    return digest_of({f.relative_to(top.parent).as_posix(): f.read_bytes() for f, top in files})
+
+
+_CODE_LOADED = _code_on_disk()
+
+
+def code_digest() -> str:
+    """The source of the environments, the agents and the loop.
+
+    After an edit, this process has the old code and its workers the new: that is neither's digest.
+    """
+    now = _code_on_disk()
+    return now if now == _CODE_LOADED else fingerprint([now, _CODE_LOADED])
 
 
 @functools.cache

@@ -79,7 +79,7 @@ def run(
 def _play(cells: list[Cell], workers: Workers, store: Store | None, progress: bool) -> int:
     """Fill the cells from the store and then by playing; count the episodes played."""
     if store:
-        keys = _keys(cells)
+        keys, provenance = _keys(cells), _provenance()
         for cell in cells:
             cell.rows = store.rows(keys[cell])
     left = {cell: len(cell.missing()) for cell in cells}
@@ -90,7 +90,7 @@ def _play(cells: list[Cell], workers: Workers, store: Store | None, progress: bo
         bar.set_postfix_str("compiling agents that are new here" if stored < wanted else "")
         for cell, outcome in fill(cells, workers):
             if store and outcome.rows:
-                store.add(keys[cell], outcome.rows, _about(cell))
+                store.add(keys[cell], outcome.rows, provenance | _about(cell))
             played += len(outcome.rows)
             settled = left[cell] if cell.failure else len(outcome.rows)
             left[cell] -= settled
@@ -156,6 +156,7 @@ def _checkpoints(task: Task, record: results.TaskRecord) -> Ints:
 def _keys(cells: list[Cell]) -> dict[Cell, str]:
     """Each cell's fingerprint. Names and seeds are no part of it, so they may change freely."""
     tasks, entrants, keys = {}, {}, {}
+    shared = FORMAT, fingerprint.code_digest()
     for cell in cells:
         task, entrant = cell.task, cell.entrant
         if task.name not in tasks:
@@ -167,7 +168,6 @@ def _keys(cells: list[Cell]) -> dict[Cell, str]:
             entrants[entrant.name] = fingerprint.fingerprint(
                 [entrant.maker, entrant.params, libraries]
             )
-        shared = FORMAT, fingerprint.code_digest()
         keys[cell] = fingerprint.fingerprint([shared, tasks[task.name], entrants[entrant.name]])
     return keys
 
@@ -181,7 +181,7 @@ def _provenance() -> dict[str, Any]:
 
 
 def _about(cell: Cell) -> dict[str, Any]:
-    return _provenance() | {
+    return {
         "env": plain(cell.task.env),
         "kwargs": plain(cell.task.kwargs),
         "agent": plain(cell.entrant.agent),
