@@ -9,6 +9,8 @@ from benchmarks.speed.timing import drive, micros, table
 from contextual_bench.statistics import margin
 
 TASKS = {"SineSixArm": 3, "LinearTwoArm": 10, "Classification": 5}  # and their seeds
+# Rounds and seeds for tuning. It takes many seeds to see a setting lock onto a wrong line.
+TRIALS = {"SineSixArm": (3000, 1), "LinearTwoArm": (600, 20), "Classification": (None, 1)}
 BASES = {"SineSixArm": ["cubic", "rbf"], "LinearTwoArm": ["linear"], "Classification": ["raw"]}
 VW_OPTIONS = [
     f"{exploration} -l {rate}"
@@ -22,14 +24,27 @@ GRIDS = {
     "MABWiser LinUCB": (peers.MABWiserLinUCB, {"alpha": [0.1, 0.3, 1, 2], "l2_lambda": [0.1, 1]}),
 }
 # What `python -m benchmarks.speed.rivals` prints.
-TUNED = {}
+TUNED = {
+    ("SineSixArm", "Vowpal Wabbit"): {"options": "--bag 4 -l 0.5", "basis": "cubic"},
+    ("SineSixArm", "river LinUCB"): {"alpha": 0.1, "beta": 1, "basis": "rbf"},
+    ("SineSixArm", "coba LinUCB"): {"alpha": 1, "basis": "rbf"},
+    ("SineSixArm", "MABWiser LinUCB"): {"alpha": 0.3, "l2_lambda": 0.1, "basis": "rbf"},
+    ("LinearTwoArm", "Vowpal Wabbit"): {"options": "--bag 4 -l 0.5", "basis": "linear"},
+    ("LinearTwoArm", "river LinUCB"): {"alpha": 0.1, "beta": 100, "basis": "linear"},
+    ("LinearTwoArm", "coba LinUCB"): {"alpha": 0.3, "basis": "linear"},
+    ("LinearTwoArm", "MABWiser LinUCB"): {"alpha": 2, "l2_lambda": 1, "basis": "linear"},
+    ("Classification", "Vowpal Wabbit"): {"options": "--epsilon 0.05 -l 0.5", "basis": "raw"},
+    ("Classification", "river LinUCB"): {"alpha": 10, "beta": 10, "basis": "raw"},
+    ("Classification", "coba LinUCB"): {"alpha": 0.3, "basis": "raw"},
+    ("Classification", "MABWiser LinUCB"): {"alpha": 0.3, "l2_lambda": 1, "basis": "raw"},
+}
 
 
 def tune(task, peer):
-    """On seeds that are not scored, and on the first 3000 rounds."""
+    """On seeds that are not scored."""
     learner, grid = GRIDS[peer]
     grid = grid | {"basis": BASES[task]}
-    horizon, seeds = (None, 1) if task == "Classification" else (3000, 1 + 3 * ("Linear" in task))
+    horizon, seeds = TRIALS[task]
 
     def regret(settings):
         return sum(drive(learner, task, 10_000 + s, horizon, **settings)[1] for s in range(seeds))
