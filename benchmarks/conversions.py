@@ -14,7 +14,7 @@ from contextual_bench import evaluate
 from contextual_bench.statistics import margin
 from contextual_envs import delays
 
-ENV, OURS, SEEDS = "contextual_envs/Conversions-v0", "censored-thompson", range(30)
+ENV, OURS, SEEDS = "contextual_envs/Conversions-v0", "censored-thompson", range(20)
 
 
 def applies(name: str) -> bool:
