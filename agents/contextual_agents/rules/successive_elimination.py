@@ -138,4 +138,6 @@ class SuccessiveElimination(NamedTuple):
             for arm in range(len(self.chances)):
                 self.active[child, arm] = self.active[at, arm]
 
-    choose = common.draw_from_distribution
+    def choose(self, x: Floats, clock: Record, rng: np.random.Generator) -> int:
+        self.distribution(x, clock)
+        return common.draw(self.chances, rng)

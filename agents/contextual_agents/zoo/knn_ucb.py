@@ -51,7 +51,9 @@ class NearestOptimism(NamedTuple):
     ) -> None:
         self.neighbours.store.add(x, arm, reward)
 
-    choose = common.draw_from_distribution
+    def choose(self, x: Floats, clock: Record, rng: np.random.Generator) -> int:
+        self.distribution(x, clock)
+        return common.draw(self.chances, rng)
 
 
 @register("knn-ucb")

@@ -42,8 +42,12 @@ class InverseGaps(NamedTuple):
         self.rewards.add(reward)
         self.estimator.add(x, arm, reward, clock)
 
-    choose = common.draw_from_distribution
-    estimates = common.ask_estimator
+    def choose(self, x: Floats, clock: Record, rng: np.random.Generator) -> int:
+        self.distribution(x, clock)
+        return common.draw(self.chances, rng)
+
+    def estimates(self, x: Floats, clock: Record, means: Floats) -> None:
+        self.estimator.predict(x, means)
 
 
 @register("squarecb")
