@@ -32,6 +32,8 @@ _entry_points: dict[Any, Any] = {}
 
 
 class _Scalars(np.record):  # type: ignore[misc]
+    round = property(lambda self: self["round"])  # in Python, NumPy's method would hide the field
+
     def __reduce__(self) -> Any:
         # NumPy's own copy of a record belongs to no array, and silently ignores assignment.
         fields = zip(self.dtype.names or (), self.item(), strict=True)

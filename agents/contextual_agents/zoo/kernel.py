@@ -2,7 +2,7 @@ from typing import Any
 
 import numpy as np
 
-from contextual_agents.estimators.compact_kernel import POWERS, CompactKernel
+from contextual_agents.estimators.compact_kernel import KERNELS, CompactKernel
 from contextual_agents.estimators.nadaraya_watson import NadarayaWatson
 from contextual_agents.problem import Problem
 from contextual_agents.registry import register
@@ -29,9 +29,9 @@ class KernelAgent(CompiledAgent):
     ) -> None:
         super().__init__(problem, seed, **unknown)
         shape = problem.n_arms, problem.dimension, Schedule.parse("bandwidth", bandwidth)
-        power = POWERS.get(checks.choice("kernel", kernel, ["gaussian", *POWERS]))
+        compact = checks.choice("kernel", kernel, ["gaussian", *KERNELS]) in KERNELS
         c5 = checks.number("c5", c5, 0, 1, "(]")
-        estimator = CompactKernel.new(*shape, power, c5) if power else NadarayaWatson.new(*shape)
+        estimator = CompactKernel.new(*shape, kernel, c5) if compact else NadarayaWatson.new(*shape)
         exploration = self.exploration(Schedule.parse("pi", pi))
         self.start(Randomised.new(estimator, problem.n_arms, exploration, opening))
 
@@ -46,8 +46,8 @@ class KernelEta1(KernelAgent):
     After `opening` rounds of round robin, it plays the best Nadaraya-Watson estimate, and each
     other arm with probability pi(n) in round n. The bandwidth is h(tau), with tau the rewards
     observed. `pi` and `bandwidth` are "n^-1/4", "n^-1/6", "1/log n", "1/log^2 n" or a constant.
-    `kernel` is "gaussian", or "epanechnikov", "biweight" or "triweight" with half-width h. These
-    three fall back to the uniform kernel where the window's mean weight is below `c5` (S2.4).
+    `kernel` is "gaussian", or "epanechnikov" or "uniform" with half-width h. The Epanechnikov
+    kernel falls back to the uniform one where the window's mean weight is below `c5` (S2.4).
 
     Our choices: a schedule's argument is at least 3, and pi is at most 1 / arms. After the opening
     it draws among the unobserved arms, as a fixed cycle can fall into step with periodic loss.
