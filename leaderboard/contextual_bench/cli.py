@@ -179,6 +179,25 @@ def place(
     finish(results, results.report(out), overall_only=True)
 
 
+@main.command()
+@click.argument("paper", required=False)
+@out_option("results/papers")
+@click.option("--quick", is_flag=True, help="A few seeds, to see the pages but not to trust them.")
+@jobs_option
+@cluster_option
+@click.option("--store", type=FOLDER, help="Keep finished seeds here, to resume from.")
+@explained
+def reproduce(paper: str | None, out: Path, **options: Any) -> None:
+    """Rerun the papers' experiments, and write our figures beside the published ones.
+
+    PAPER is kernel-allocation, excitation, arm-elimination or good-arms; the default is all four.
+    """
+    from contextual_bench import papers
+
+    for page in papers.reproduce(paper, out, progress=True, **options):
+        click.echo(f"Wrote {page}")
+
+
 def finish(results: "Results", page: Path, overall_only: bool = False) -> None:
     """Print the tables and any failures, which make the exit status 1."""
     from contextual_bench.reports import tables, text
