@@ -49,9 +49,11 @@ class _Trial:
         self.searching = getattr(build, "track", "regret") == "good-arm"
 
     def env(self, horizon: int = 300, **options: Any) -> gym.Env:
-        options = {"horizon": horizon, "delay": "lossy"} | options
+        options["horizon"] = horizon
+        options.setdefault("delay", "lossy")
         if self.searching:
-            return GoodArm(**{"means": [0.3, 0.6, 0.4], "thresholds": 0.5, "sigma": 1} | options)
+            options.setdefault("means", [0.3, 0.6, 0.4])
+            return GoodArm(thresholds=0.5, sigma=1, **options)
         return Custom(_means, _contexts, 0, 1, noise="bernoulli", **options)
 
     def agent(self, env: gym.Env, seed: int) -> Any:
@@ -100,8 +102,9 @@ def _check_pickling(trial: _Trial) -> None:
 
 def _check_feedback_forms(trial: _Trial) -> None:
     def pad(agent: Any, feedback: Iterable[Feedback]) -> None:
-        for batch in ([], iter(feedback), ()):
-            agent.learn(batch)
+        agent.learn([])
+        agent.learn(iter(feedback))
+        agent.learn(())
 
     same = trial.actions(deliver=pad) == trial.actions()
     _require(same, "Feedback: empty feedback, or an iterator in place of a tuple, changed the run.")

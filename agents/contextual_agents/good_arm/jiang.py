@@ -20,10 +20,6 @@ def shifted_gap(shortfalls: Floats, sigmas: Floats, shift: float) -> float:
     return gap
 
 
-def no_bonus(self: Any, clock: Record) -> float:
-    return 0.0
-
-
 @compiled
 class Ranking(NamedTuple):
     """The index level - bonus / sqrt(n), which puts an arm with no reward first."""

@@ -1,12 +1,14 @@
-"""Steps that most rules share. A rule adopts a method with a line such as `update = feed`."""
+"""Steps that most rules share."""
 
 import math
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
 
-from contextual_agents.jit import Record, helper
+from contextual_agents.jit import Record, compiled, helper
 from contextual_envs.checks import Floats
+
+_Class = TypeVar("_Class", bound=type)
 
 
 @helper
@@ -50,20 +52,35 @@ def favour_best(scores: Floats, each_other: float, chances: Floats) -> None:
         chances[arm] = each_best if scores[arm] == best else each_other
 
 
-def draw_from_distribution(self: Any, x: Floats, clock: Record, rng: np.random.Generator) -> int:
+def rule(cls: _Class) -> _Class:
+    """`@compiled`, after adding the usual methods that the class does not write itself.
+
+    `choose` draws from its `distribution`. `update`, `estimates` and `upkeep` pass on to its
+    `estimator`, if it has one.
+    """
+    usual: list[Any] = (
+        [choose, update, estimates, upkeep] if hasattr(cls, "estimator") else [choose]
+    )
+    for method in usual:
+        if not hasattr(cls, method.__name__):
+            setattr(cls, method.__name__, method)
+    return compiled(cls)
+
+
+def choose(self: Any, x: Floats, clock: Record, rng: np.random.Generator) -> int:
     self.distribution(x, clock)
     return draw(self.chances, rng)
 
 
-def feed(
+def update(
     self: Any, x: Floats, arm: int, reward: float, round: int, delay: int, clock: Record
 ) -> None:
     self.estimator.add(x, arm, reward, clock)
 
 
-def ask_estimator(self: Any, x: Floats, clock: Record, means: Floats) -> None:
+def estimates(self: Any, x: Floats, clock: Record, means: Floats) -> None:
     self.estimator.predict(x, means)
 
 
-def keep_up_estimator(self: Any, clock: Record) -> Any:
+def upkeep(self: Any, clock: Record) -> Any:
     return self._replace(estimator=self.estimator.upkeep())

@@ -6,14 +6,14 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from contextual_agents.algebra import copy
-from contextual_agents.jit import Record, compiled, record
+from contextual_agents.jit import Record, record
 from contextual_agents.rules import common
 from contextual_agents.schedules import Schedule, stage_for
 from contextual_envs import checks
 from contextual_envs.checks import Floats
 
 
-@compiled
+@common.rule
 class Elimination(NamedTuple):
     """With t rewards observed, n_i the first power of `base` from t up, and m the estimates:
 
@@ -90,10 +90,6 @@ class Elimination(NamedTuple):
             book.stage = stage_for(clock.observed, book.stage, self.base)
             for other in range(len(self.counts)):
                 self.allowance[other] = math.log(book.stage / max(self.counts[other], 1.0))
-
-    choose = common.draw_from_distribution
-    estimates = common.ask_estimator
-    upkeep = common.keep_up_estimator
 
 
 class Stages(NamedTuple):

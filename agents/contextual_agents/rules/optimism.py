@@ -5,13 +5,13 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from contextual_agents.jit import Record, compiled
+from contextual_agents.jit import Record
 from contextual_agents.rules import common
 from contextual_envs import checks
 from contextual_envs.checks import Floats
 
 
-@compiled
+@common.rule
 class Optimism(NamedTuple):
     """The highest mean + alpha / sqrt(n), n being the estimate's support.
 
@@ -44,8 +44,3 @@ class Optimism(NamedTuple):
         for arm in range(len(scores)):
             scores[arm] += self.alpha * math.sqrt(level / max(counts[arm], 1e-12))
         common.favour_best(scores, 0.0, self.chances)
-
-    choose = common.draw_from_distribution
-    update = common.feed
-    estimates = common.ask_estimator
-    upkeep = common.keep_up_estimator

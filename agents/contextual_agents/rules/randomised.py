@@ -46,7 +46,7 @@ class Fixed(NamedTuple):
         return self.epsilon / max(len(means) - 1, 1)
 
 
-@compiled
+@common.rule
 class Randomised(NamedTuple):
     """Round robin for `opening` rounds, then any arm with no estimate, and else the best.
 
@@ -74,8 +74,3 @@ class Randomised(NamedTuple):
         if not common.favour_unknown(means, chances):
             rate = self.exploration.rate(self.estimator, x, means, clock)
             common.favour_best(means, min(rate, 1 / len(means)), chances)
-
-    choose = common.draw_from_distribution
-    update = common.feed
-    estimates = common.ask_estimator
-    upkeep = common.keep_up_estimator

@@ -5,14 +5,14 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from contextual_agents.jit import Record, compiled
+from contextual_agents.jit import Record
 from contextual_agents.problem import Problem
 from contextual_agents.rules import common
 from contextual_envs import checks
 from contextual_envs.checks import Floats
 
 
-@compiled
+@common.rule
 class Sampling(NamedTuple):
     """The highest draw from N(mean, sigma^2 / n), n being the estimate's support.
 
@@ -41,7 +41,3 @@ class Sampling(NamedTuple):
                 scores[arm] += spread * rng.standard_normal()
             common.favour_best(scores, 0.0, self.chances)
         return common.draw(self.chances, rng)
-
-    update = common.feed
-    estimates = common.ask_estimator
-    upkeep = common.keep_up_estimator

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from contextual_agents.estimators.reward_range import RewardRange
-from contextual_agents.jit import Record, compiled, record
+from contextual_agents.jit import Record, record
 from contextual_agents.rules import common
 from contextual_envs.checks import Floats
 
@@ -22,7 +22,7 @@ def finest_depth(n_arms: int, dimension: int, horizon: int, beta: float) -> int:
     return max(min(paper, affordable), 0)
 
 
-@compiled
+@common.rule
 class SuccessiveElimination(NamedTuple):
     """The rule of `abse`. Bin b's 2^d children are numbered from 2^d b + 1."""
 
@@ -137,7 +137,3 @@ class SuccessiveElimination(NamedTuple):
         for child in range(children * at + 1, children * (at + 1) + 1):
             for arm in range(len(self.chances)):
                 self.active[child, arm] = self.active[at, arm]
-
-    def choose(self, x: Floats, clock: Record, rng: np.random.Generator) -> int:
-        self.distribution(x, clock)
-        return common.draw(self.chances, rng)

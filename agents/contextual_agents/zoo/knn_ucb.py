@@ -4,7 +4,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from contextual_agents.estimators.neighbours import Neighbours
-from contextual_agents.jit import Record, compiled
+from contextual_agents.jit import Record
 from contextual_agents.problem import Problem
 from contextual_agents.registry import register
 from contextual_agents.rules import common
@@ -13,7 +13,7 @@ from contextual_envs import checks
 from contextual_envs.checks import Floats
 
 
-@compiled
+@common.rule
 class NearestOptimism(NamedTuple):
     neighbours: Neighbours
     theta: float  # times sigma^2
@@ -50,10 +50,6 @@ class NearestOptimism(NamedTuple):
         self, x: Floats, arm: int, reward: float, round: int, delay: int, clock: Record
     ) -> None:
         self.neighbours.store.add(x, arm, reward)
-
-    def choose(self, x: Floats, clock: Record, rng: np.random.Generator) -> int:
-        self.distribution(x, clock)
-        return common.draw(self.chances, rng)
 
 
 @register("knn-ucb")

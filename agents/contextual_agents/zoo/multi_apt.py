@@ -3,7 +3,7 @@ from typing import Any, NamedTuple
 
 from contextual_agents.good_arm import jiang
 from contextual_agents.good_arm.agent import GoodArmAgent
-from contextual_agents.jit import compiled
+from contextual_agents.jit import Record, compiled
 from contextual_agents.problem import Problem
 from contextual_agents.registry import register
 from contextual_agents.rules.common import largest
@@ -17,7 +17,8 @@ class APTIndex(NamedTuple):
     def level(self, shortfalls: Floats, count: float) -> float:
         return math.sqrt(count) * abs(largest(shortfalls) - self.epsilon)
 
-    bonus = jiang.no_bonus
+    def bonus(self, clock: Record) -> float:
+        return 0.0
 
 
 @register("multi-apt")

@@ -3,7 +3,7 @@ from typing import Any, NamedTuple
 
 from contextual_agents.good_arm import jiang
 from contextual_agents.good_arm.agent import GoodArmAgent
-from contextual_agents.jit import compiled
+from contextual_agents.jit import Record, compiled
 from contextual_agents.problem import Problem
 from contextual_agents.registry import register
 from contextual_envs.checks import Floats
@@ -19,7 +19,8 @@ class LUCBIndex(NamedTuple):
         radius = math.sqrt((self.log_factor + 2 * math.log(count)) / (self.divisor * count))
         return jiang.shifted_gap(shortfalls, self.sigmas, -radius)
 
-    bonus = jiang.no_bonus
+    def bonus(self, clock: Record) -> float:
+        return 0.0
 
 
 @register("multi-lucb")

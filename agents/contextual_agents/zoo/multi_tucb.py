@@ -3,7 +3,7 @@ from typing import Any, NamedTuple
 
 from contextual_agents.good_arm import jiang
 from contextual_agents.good_arm.agent import GoodArmAgent
-from contextual_agents.jit import compiled
+from contextual_agents.jit import Record, compiled
 from contextual_agents.problem import Problem
 from contextual_agents.registry import register
 from contextual_envs.checks import Floats
@@ -18,7 +18,8 @@ class TUCBIndex(NamedTuple):
         radius = math.sqrt(2 * math.log(self.comparisons * count) / count)
         return jiang.shifted_gap(shortfalls, self.sigmas, -radius)
 
-    bonus = jiang.no_bonus
+    def bonus(self, clock: Record) -> float:
+        return 0.0
 
 
 @register("multi-tucb")

@@ -5,7 +5,7 @@ import numpy as np
 
 from contextual_agents.estimators.reward_range import RewardRange
 from contextual_agents.estimators.ridge import Ridge
-from contextual_agents.jit import Record, compiled
+from contextual_agents.jit import Record
 from contextual_agents.problem import Problem
 from contextual_agents.registry import register
 from contextual_agents.rules import common
@@ -14,7 +14,7 @@ from contextual_envs import checks
 from contextual_envs.checks import Floats
 
 
-@compiled
+@common.rule
 class InverseGaps(NamedTuple):
     estimator: Any
     rewards: RewardRange
@@ -41,13 +41,6 @@ class InverseGaps(NamedTuple):
     ) -> None:
         self.rewards.add(reward)
         self.estimator.add(x, arm, reward, clock)
-
-    def choose(self, x: Floats, clock: Record, rng: np.random.Generator) -> int:
-        self.distribution(x, clock)
-        return common.draw(self.chances, rng)
-
-    def estimates(self, x: Floats, clock: Record, means: Floats) -> None:
-        self.estimator.predict(x, means)
 
 
 @register("squarecb")
