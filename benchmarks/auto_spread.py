@@ -67,6 +67,28 @@ def _shared_ripples(x):
     return 1.5 * np.sin(45 * x[:, :1]) + x[:, 1:] * [0.0, 0.6, 0.3]
 
 
+def _plateaus(x):
+    middle = 1.8 * np.exp(-(((x[:, 0] - 0.4) / 0.17) ** 4))
+    return np.column_stack([x[:, 0] > 0.6, 1 - x[:, 0], middle]) * np.sqrt(x[:, 1:])
+
+
+def _patch(x):
+    patch = 2 * np.exp(-((x - [0.7, 0.45]) ** 2).sum(1) / 0.05)
+    return np.column_stack([x[:, 0] * x[:, 1], x[:, 0] * (1 - x[:, 1]), patch]) * [1.2, 1.2, 1]
+
+
+def _ridges(instance):
+    rng = np.random.default_rng(instance)
+    at, width, height = rng.uniform([[0], [0.1], [0.7]], [[1], [0.45], [2]], (3, 3))
+    return lambda x: height * np.exp(-(((x[:, :1] - at) / width) ** 4)) * (0.1 + x[:, 1:])
+
+
+def _swells(instance):
+    rng = np.random.default_rng(instance)
+    phases, speeds = rng.uniform(0, 1, 5) + 0.7 * np.arange(5), rng.uniform(2.5, 5.5, 5)
+    return lambda x: np.cos(speeds * (x - 0.5) + phases)
+
+
 def _jackpot(x):
     return np.column_stack([0.6 * x[:, 0], 60.0 * (abs(x[:, 1] - 0.31) < 0.004)])
 
@@ -90,6 +112,10 @@ SPREAD = {
     "ripples, lost": _custom(_ripples, 2, 0.5, 8000, delay="sparse"),
     "shared ripples, lost": _custom(_shared_ripples, 2, 0.5, 8000, delay="sparse"),
     "disc, lost": _custom(_disc, 2, 0.3, 8000, delay="sparse"),
+    "plateaus, lost": _custom(_plateaus, 2, 0.5, 8000, delay="sparse"),
+    "patch, lost": _custom(_patch, 2, 0.5, 8000, delay="sparse"),
+    "ridges, lost": _custom(_ridges(0), 2, 0.5, 8000, delay="sparse"),
+    "swells": _custom(_swells(0), 1, 0.1, 20_000),
     "jackpot": _custom(_jackpot, 2, 0.4, 8000),
     "classes": _custom(_classes, 30, 0.0, 1500, contexts=_clusters),
     "steps": _custom(_steps, 1),

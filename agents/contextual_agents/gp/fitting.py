@@ -15,7 +15,8 @@ from contextual_agents.jit import compiled
 from contextual_envs.checks import Floats, Ints
 
 _NUMBERS, _MOST_FEATURES = 2**22, 640  # in all arms' roots together, and of one arm
-_DECISIVE, _REST = 10.0, 2  # a model this far behind in evidence sits out so many refits
+_LEAD, _LONGEST_REST = 6.0, 4  # the loser sits out a refit for each _LEAD in evidence
+_TINY = 1e-150  # rewards this close count as equal, so that standardised ones stay finite
 
 
 class Units(NamedTuple):
@@ -65,7 +66,7 @@ def unfitted(n_arms: int, d: int) -> Model:
 
 def refit(model: Model, contexts: Floats, arms: Ints, rewards: Floats) -> Model:
     """A new model from these rewards, or the same one if they are all equal."""
-    if rewards.min() == rewards.max():
+    if np.ptp(rewards) < _TINY:
         return model
     # The last bits of a threaded product, and so the actions, would depend on the core count.
     with _threads().limit(limits=1):
@@ -84,10 +85,7 @@ def _units(rewards: Floats) -> tuple[Units, bool]:
     low, high = ordered[[0, -1] if atom else [n // 40, -1 - n // 40]].tolist()
     width = high - low
     clipped = (rewards.clip(low - width, high + width) - low) / width
-    scale = max(clipped.std(), 0 * clipped[:40].std())
-    return Units(
-        low - width, high + width, float(low + width * clipped.mean()), float(width * scale)
-    ), atom
+    return Units(low - width, high + width, float(low + width * clipped.mean()), float(width * clipped.std())), atom
 
 
 def _refit(model: Model, contexts: Floats, arms: Ints, rewards: Floats) -> Model:
@@ -109,12 +107,12 @@ def _refit(model: Model, contexts: Floats, arms: Ints, rewards: Floats) -> Model
     if not (model.rest and model.posterior.height):
         settings, fit = series.fit(settings, data, frame, n_arms, room)
         fits.append(fit)
-    if d >= 2 and len(values) >= 0 and not (model.rest and not model.posterior.height):
+    if d > 1 and not (model.rest and not model.posterior.height):
         bumps, fit = local.fit(bumps, data, frame, n_arms, room)
-        fits.append(fit._replace(evidence=fit.evidence + 0))
+        fits.append(fit)
     best = max(fits, key=lambda fit: fit.evidence)
-    decisive = best.evidence - min(fit.evidence for fit in fits) > _DECISIVE
-    rest = _REST if decisive else max(model.rest - 1, 0)
+    lead = best.evidence - min(fit.evidence for fit in fits)
+    rest = max(min(int(lead / _LEAD), _LONGEST_REST), model.rest - 1)
 
     ranking = kernels.ranking(settings.weights, settings.focus, d)
     checks = audit.make_audit(ranking, frame, loudness)

@@ -16,8 +16,11 @@ _MOST_FOR_ALL_PAIRS = 32
 # A curve's roughness, as the degree at which its spectrum has fallen by e, and its prior share
 # of the reward's variance.
 _LINE, _BEND = 0, 1.7
-_SHARES = {_LINE: 0.2, _BEND: 0.3, 4: 0.02, 8: 0.004, 16: 0.001, 32: 0.0003}
-_LEVEL, _INTERACTION = 0.2, 0.5
+_SHARES = {_LINE: .2, _BEND: .3, 4: .1, 8: .04, 16: .015, 32: 0.004}
+_LEVEL, _INTERACTION = .2, 2
+# Only good arms are played, so arms look more alike than they are. A smooth shared part could
+# explain that away and stop exploration, so it starts unlikely. Rough is a mean degree over 6.
+_SMOOTH_SHARING, _ROUGH_SHARING, _ROUGH = 0.05, 1.0, 6
 
 Term = tuple[int, int, int, int]
 Spectrum = dict[Term, float]
@@ -28,7 +31,7 @@ class Kernels(NamedTuple):
     spectra: sparse.csr_array  # kernels x features; rows sum to 1
     squares: sparse.csr_array  # the same, squared
     mixer: sparse.csr_array  # its transpose
-    prior: Floats  # the centre of each kernel's log weight
+    prior: Floats  # the centre of each kernel's log weight: shared by all arms, and an arm's own
     pairs: Ints  # for each kernel, the pair of focus covariates that it joins, or -1
 
 
@@ -48,7 +51,7 @@ def _main_effects(d: int) -> Iterator[tuple[Spectrum, float]]:
             yield {(i, k, 0, 0): value for k, value in curve.items()}, share / d**2
         if d > 1 and roughness <= _BEND:  # every covariate matters a little
             spectrum = {(i, k, 0, 0): value for i in range(d) for k, value in curve.items()}
-            yield spectrum, share * (1 if roughness == _LINE else 1 / 8)
+            yield spectrum, share * (min(d / 4, 3) if roughness == _LINE else 1 / 8)
     if FOCUS < d <= _MOST_FOR_ALL_PAIRS:
         for i, j in combinations(range(d), 2):
             yield {(i, 1, j, 1): 1}, _SHARES[_LINE] / d**4
@@ -86,7 +89,9 @@ def _template(d: int) -> Kernels:
     spectra = sparse.csr_array((values, places))
     _, shares, pairs = zip(*kernels, strict=True)
     terms = np.array(list(columns))
-    return Kernels(terms, spectra, spectra**2, spectra.T.tocsr(), np.log(shares), np.array(pairs))
+    rough = spectra @ terms[:, 1::2].max(1) > _ROUGH
+    prior = np.log([np.where(rough, _ROUGH_SHARING, _SMOOTH_SHARING) * shares, shares])
+    return Kernels(terms, spectra, spectra**2, spectra.T.tocsr(), prior, np.array(pairs))
 
 
 def candidates(d: int, focus: Ints) -> Kernels:
@@ -115,6 +120,4 @@ def refocus(weights: Floats, focus: Ints, d: int) -> tuple[Floats, Ints]:
     focus[leaving] = np.setdiff1d(wanted, focus)
     changed = np.flatnonzero([a or b for a, b in combinations(leaving, 2)])
     kernels = _template(d)
-    return np.where(
-        np.isin(kernels.pairs, changed), np.minimum(weights, kernels.prior), weights
-    ), focus
+    return np.where(np.isin(kernels.pairs, changed), np.minimum(weights, kernels.prior), weights), focus

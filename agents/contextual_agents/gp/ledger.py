@@ -12,10 +12,8 @@ from contextual_envs.checks import Floats, Ints
 CLOSED, PENDING, HELD = range(3)
 _REACH, _MOST_KEPT = 2**12, 2**16
 _NUMBERS, _NUMBERS_FOR_A_WINDOW = 2**23, 2**27
-_DECISION = np.dtype(
-    [(k, "i8") for k in ("round", "arm", "status")] + [("hope", "f8"), ("reward", "f8")]
-)
-_TALLY = np.dtype([(k, "f8") for k in ("played", "observed", "hoped", "total")])
+_DECISION = np.dtype([(k, "i8") for k in ("round", "arm", "status")] + [("hope", "f8"), ("reward", "f8")])
+_TALLY = np.dtype([(k, "f8") for k in ("played", "observed", "hoped", "total", "fitted")])
 
 
 @compiled
@@ -38,9 +36,7 @@ class Decisions(NamedTuple):
                 f"window must be at most {most} rounds, not {window}."
             )
         ring, tallies = np.zeros(size, _DECISION), np.zeros(n_arms, _TALLY)
-        return cls(
-            window, ring, np.zeros((size, d)), tallies, record(rewards=0, squared_delays=0.0)
-        )
+        return cls(window, ring, np.zeros((size, d)), tallies, record(rewards=0, squared_delays=0.0))
 
     def slot(self, round: int, status: int) -> int:
         """Where the ring has this round with this status, or -1."""
@@ -80,6 +76,10 @@ class Decisions(NamedTuple):
         tally.hoped += decision.hope
         return decision.hope
 
+    def has_doubled(self, arm: int) -> bool:
+        """Whether most of an arm's rewards have come since the last fit."""
+        return self.tallies[arm].observed >= 2 * self.tallies[arm].fitted + 8
+
     def drop_hopes(self) -> None:
         self.ring["hope"] = 0
         self.tallies["hoped"] = self.tallies["observed"]
@@ -103,5 +103,5 @@ class Archive(NamedTuple):
         self.arms[slot], self.rewards[slot] = arm, reward
 
     def grown(self, size: int) -> "Archive":
-        size = min(size, _MOST_KEPT, _NUMBERS // self.contexts.shape[1])
+        size = min(max(size, len(self.rewards)), _MOST_KEPT, _NUMBERS // self.contexts.shape[1])
         return Archive(*(extended(array, size) for array in self))

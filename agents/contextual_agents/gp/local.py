@@ -23,11 +23,13 @@ from contextual_agents.gp.posterior import (
 from contextual_envs.checks import Floats
 
 _HEIGHT, _NOISE, _RATE, _LEVEL, _FACTORS = range(5)
-_CENTRE = np.array([np.log(0.7), np.log(0.2), np.log(1.5), 0])
-_PRECISION = np.array([0.5, 0.25, 1, 1])
+_CENTRE = np.array([np.log(.7), np.log(.1), np.log(2), 0])
+_PRECISION = np.array([.5, 2, 4, 1])
 _MOST_FACTORS, _MOST_CENTRES = 128, 256
 _SAMPLE, _STEPS = 600, 2
 _CHUNK = 2048
+_MANY = 32  # covariates
+_HEAD_START = 5.0  # in evidence, as the series has far more settings to overfit with
 
 
 def first_settings(d: int) -> Floats:
@@ -49,10 +51,13 @@ def fit(
     height, noise = np.exp(settings[:_RATE])
     basis = make_basis(np.zeros((1, 4), np.int64), frame)
     room = min(room, _MOST_CENTRES)
-    model = blank(noise, basis, settings[[_LEVEL]], n_arms, room, height)
+    # With many covariates every context is far from the data, so the posterior's spread is about
+    # the same for all arms. A raised level then draws an arm to where it is least known.
+    level = settings[[_LEVEL]] + min(len(frame) / _MANY, 1) * np.sqrt(height)
+    model = blank(noise, basis, level, n_arms, room, height)
     model.rates[:] = _rates(settings) * unit
     evidences, residuals = zip(*(_condition(model, rewards) for rewards in data), strict=True)
-    return settings, Fit(model, sum(evidences) - cost, list(residuals))
+    return settings, Fit(model, sum(evidences) - cost + _HEAD_START, list(residuals))
 
 
 def _spaced(n: int, most: int) -> np.ndarray:

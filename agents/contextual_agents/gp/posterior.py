@@ -75,9 +75,7 @@ class Posterior(NamedTuple):
         root, features = self.roots[state.root, arm], self.features[arm if self.height else 0]
         # With no room for a centre, what the others leave unexplained cannot be learnt.
         total = state.unexplained if state.size < len(root) else 0.0
-        for i in range(state.size):
-            total += _dot(root[i], features, i + 1) ** 2
-        return total
+        return total + _squared_length(root, features, state.size)
 
     def absorb(self, x: Floats, arm: int, noise: float, reward: float, hope: float) -> float:
         """Learn from a reward, unless it is NaN, and count `hope` of one in the hoped root.
@@ -146,6 +144,23 @@ def _dot(left: Floats, right: Floats, n: int) -> float:
     total = 0.0
     for i in range(n):
         total += left[i] * right[i]
+    return total
+
+
+@reduction
+def _squared_length(root: Floats, features: Floats, size: int) -> float:
+    """Of root @ features. Rows go in fours, as short loops are mostly overhead."""
+    total = 0.0
+    for i in range(size % 4):
+        total += _dot(root[i], features, i + 1) ** 2
+    for i in range(size % 4, size, 4):
+        a = b = c = d = 0.0
+        for j in range(i + 4):
+            a += root[i, j] * features[j]
+            b += root[i + 1, j] * features[j]
+            c += root[i + 2, j] * features[j]
+            d += root[i + 3, j] * features[j]
+        total += a * a + b * b + c * c + d * d
     return total
 
 

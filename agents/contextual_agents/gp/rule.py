@@ -10,8 +10,12 @@ from contextual_agents.gp.ledger import CLOSED, HELD, PENDING, Archive, Decision
 from contextual_agents.jit import Record, compiled, record
 from contextual_envs.checks import MAX_HORIZON, Floats
 
+_LEVEL, _LEVEL_GROWTH = 0.7, 0.6  # of the bonus, in posterior variances
+_CHANCE = 3.0  # standard errors of a cell's mean residual that count as luck
+_INSURANCE, _LEAST_INSURED = 1.4, 0.01  # the latter is a variance, for rewards with no noise
+_FEW_IN_FLIGHT = 2.0  # rewards on their way, below which pending decisions are ignored
 _THINNING = 512  # of decisions this many rounds old, every second one stands for two, and so on
-_LONG_AGO = -MAX_HORIZON
+_LONG_AGO, _NEVER = -MAX_HORIZON, 2**62
 
 
 @compiled
@@ -19,23 +23,24 @@ class AutoRule(NamedTuple):
     model: fitting.Model
     decisions: Decisions
     archive: Archive
-    marks: Record  # `due`: rewards at the next refit; `counted`: rounds before it are counted on
+    # The next refit comes at `due` rewards, or from `earliest` on if an arm's have doubled.
+    # Pending decisions before round `counted` are already counted on.
+    marks: Record
 
     @classmethod
     def new(cls, n_arms: int, d: int, window: int) -> "AutoRule":
-        first = min(max(1 * n_arms, 4), 24)
-        decisions, marks = Decisions.new(n_arms, d, window), record(due=first, counted=_LONG_AGO)
+        first = min(max(n_arms, 4), 24)
+        decisions = Decisions.new(n_arms, d, window)
+        marks = record(due=first, earliest=first, counted=_LONG_AGO)
         return cls(fitting.unfitted(n_arms, d), decisions, Archive.new(d, first), marks)
 
     def choose(self, x: Floats, clock: Record, rng: np.random.Generator) -> int:
         decisions = self.decisions
         start = int(rng.random() * len(decisions.tallies))  # ties go to the first arm from here
         slot = decisions.slot(clock.round - decisions.window - 1, HELD) if decisions.window else -1
-        if slot >= 0:
+        if slot >= 0:  # its window has just closed
             held = decisions.ring[slot]
-            self.learn(
-                decisions.contexts[slot], held.arm, held.reward, slot, decisions.window, clock
-            )
+            self.learn(decisions.contexts[slot], held.arm, held.reward, slot, decisions.window, clock)
         if not self.model.units.scale:
             return self.least_played(start)
         self.count_on_pending(clock)
@@ -74,7 +79,8 @@ class AutoRule(NamedTuple):
         fresh = self.decisions.close(slot, arm, reward, delay)
         if self.model.units.scale:
             self.model.take(x, arm, reward, fresh)
-        if self.decisions.totals.rewards >= self.marks.due:
+        due = self.marks.earliest if self.decisions.has_doubled(arm) else self.marks.due
+        if self.decisions.totals.rewards >= due:
             clock.upkeep = True
 
     def least_played(self, start: int) -> int:
@@ -89,16 +95,13 @@ class AutoRule(NamedTuple):
         """Narrow the bonus by the rewards that are likely to be on their way."""
         decisions, delay = self.decisions, self.decisions.delay()
         ripe = max(1 - delay / max(clock.played, 1), 1e-9)
-        if delay * decisions.totals.rewards < 2.0 * ripe * clock.played:
-            return  # hardly any are
+        if delay * decisions.totals.rewards < _FEW_IN_FLIGHT * ripe * clock.played:
+            return
         reach = min(len(decisions.ring), 2 + int(2 * delay))
         for round in range(max(self.marks.counted, clock.round - reach), clock.round):
             slot = max(decisions.slot(round, PENDING), decisions.slot(round, HELD))
             if slot >= 0:
-                hope, stride = (
-                    decisions.count_on(slot, ripe),
-                    1 + (clock.round - round) // _THINNING,
-                )
+                hope, stride = decisions.count_on(slot, ripe), 1 + (clock.round - round) // _THINNING
                 if round % stride == 0:
                     arm = decisions.ring[slot].arm
                     self.model.take(decisions.contexts[slot], arm, math.nan, hope * stride)
@@ -113,7 +116,7 @@ class AutoRule(NamedTuple):
         for arm in range(n_arms):
             if posterior.arms[arm].mean > posterior.arms[leader].mean:
                 leader = arm
-        budget = 1.4 * math.sqrt((posterior.noise + 0.05) * rewards) / n_arms
+        budget = _INSURANCE * math.sqrt((posterior.noise + _LEAST_INSURED) * rewards) / n_arms
         best, top, experience = leader, -math.inf, 0.0
         for step in range(n_arms):
             arm = leader + step - (n_arms if leader + step >= n_arms else 0)
@@ -122,11 +125,11 @@ class AutoRule(NamedTuple):
                 experience = min(noise / variance, rewards)
             if not tallies[arm].observed and tallies[arm].played * n_arms > clock.played + n_arms:
                 continue  # an arm that has never answered gets no more than an even share
-            level = 1.0 + 0.4 * math.log(1 + experience * variance / (noise + variance))
-            if posterior.height:
-                level *= 1.0
-            surplus, coverage = audit.verdict(arm, math.sqrt(noise) * 3.0)
-            insurance = budget / (1 + (1 - 0.5) * tallies[arm].hoped + 0.5 * coverage)
+            # How many times more rewards the leader is worth here than this arm.
+            behind = experience * variance / (noise + variance)
+            level = _LEVEL + _LEVEL_GROWTH * math.log(1 + behind)
+            surplus, coverage = audit.verdict(arm, math.sqrt(noise) * _CHANCE)
+            insurance = budget / (1 + (tallies[arm].hoped + coverage) / 2)
             score = posterior.arms[arm].mean + max(math.sqrt(level * variance), surplus, insurance)
             if score > top:
                 best, top = arm, score
@@ -134,12 +137,16 @@ class AutoRule(NamedTuple):
 
     def upkeep(self, clock: Record) -> "AutoRule":
         rewards = int(self.decisions.totals["rewards"])
-        model = fitting.refit(self.model, *self.archive)
-        growth = 1.4 if rewards < 150 else 1.7 if rewards < 1500 else 2.5
+        model = fitting.refit(self.model, *(array[:rewards] for array in self.archive))
+        growth = 1.4 if rewards < 500 else 2.5
         archive = self.archive.grown(int(rewards * growth) + 1)
-        self.marks["due"], self.marks["counted"] = len(archive.rewards), _LONG_AGO
-        if len(archive.rewards) <= rewards:  # the last refit, unless all rewards were equal
-            self.marks["due"] = np.iinfo(np.int64).max if model.units.scale else 2 * rewards
+        due, earliest = len(archive.rewards), int(1.2 * rewards)
+        if due <= rewards:  # the archive is full: the last refit, unless all rewards were equal
+            due = _NEVER if model.units.scale else 2 * rewards
+            earliest = due
+        self.marks["due"], self.marks["earliest"] = due, min(earliest, due)
+        self.marks["counted"] = _LONG_AGO
+        self.decisions.tallies["fitted"] = self.decisions.tallies["observed"]
         self.decisions.drop_hopes()
         return self._replace(model=model, archive=archive)
 

@@ -14,14 +14,12 @@ from contextual_agents.gp.kernels import Kernels
 from contextual_agents.gp.posterior import LEAST_NOISE, SEEN, Fit, Rewards, blank, whiten
 from contextual_envs.checks import Floats, Ints
 
-# Sharing starts unlikely: only good arms are played, so arms look more alike than they are.
-_PARTS = np.array([[-3.0], [0.0]])
 _SPREAD = 2.5  # the standard deviation of a log weight's prior
-_NOISE, _NOISE_SPREAD = 0.2, 2.0
-_LEAST_OWN = 0.01  # of a feature's shared variance
-_WORTH = 0.05  # the least signal-to-noise ratio, over all rewards, of a feature
+_NOISE, _NOISE_SPREAD = 0.2, 2.0  # the noise variance's prior: its centre, and the spread of its log
+_LEAST_OWN = 0.01  # the part of a feature's shared variance that each arm also has alone
+_NEGLIGIBLE = 0.5  # a signal-to-noise ratio over all rewards
 _CURVED = 96  # features beyond one for each covariate
-_STEPS, _SETTLED = 4, 0.15
+_STEPS, _SETTLED = 4, .15
 _FEWEST_TO_SEARCH, _ARMS_SEARCHED = 24, 64
 
 
@@ -53,7 +51,7 @@ class _Solution(NamedTuple):
 
 def first_settings(d: int) -> Settings:
     focus = np.arange(min(d, kernels.FOCUS))
-    return Settings(kernels.candidates(d, focus).prior + _PARTS, _NOISE, focus)
+    return Settings(kernels.candidates(d, focus).prior, _NOISE, focus)
 
 
 def fit(
@@ -67,9 +65,7 @@ def fit(
     known, noise = kernels.candidates(d, focus), settings.noise
     effective = count**2 / sum(len(rewards.values) ** 2 for rewards in data)  # number of arms
     for search in (count >= _FEWEST_TO_SEARCH, False):
-        used = _select(
-            _variances(known, weights) * [[count], [busiest]] / noise, min(room, d + _CURVED)
-        )
+        used = _select(_variances(known, weights) * [[count], [busiest]] / noise, min(room, d + _CURVED))
         basis = make_basis(known.terms[used], frame)
         designs = np.split(design(basis, contexts), ends[:-1])
         moments = _moments(designs, data)
@@ -88,13 +84,13 @@ def fit(
         weights = proposed
 
     own = _variances(known, weights)[1, used]
-    size = np.flatnonzero(np.append(True, own[1:] * busiest > _WORTH * noise))[-1] + 1
+    size = _needed(own * busiest / noise)
     model, played = blank(noise, basis, solution.shared, n_arms, size), [r.arm for r in data]
     model.arms["size"] = size
     model.roots[SEEN] = np.diag(np.sqrt(own[:size]))
     model.roots[SEEN, played] = solution.roots[:, :size, :size]
     model.weights[played] = solution.own[:, :size]
-    cost = ((weights - known.prior - _PARTS) ** 2).sum() / (2 * _SPREAD**2)
+    cost = ((weights - known.prior) ** 2).sum() / (2 * _SPREAD**2)
     return Settings(weights, noise, focus), Fit(model, solution.evidence - cost, residuals)
 
 
@@ -103,21 +99,26 @@ def _variances(known: Kernels, weights: Floats) -> Floats:
     return np.array([shared, own + _LEAST_OWN * shared])
 
 
+def _needed(worth: Floats) -> int:
+    """How many features to take, in this order, for the rest to be negligible together."""
+    return max(1, int((np.cumsum(worth[::-1]) > _NEGLIGIBLE).sum()))
+
+
 def _select(worth: Floats, most: int) -> Ints:
     """The features that can matter most: the constant, then those that arms differ most in."""
     worth[:, 0] = np.inf
     total = worth.sum(0)
-    best = np.argsort(-total, kind="stable")[:most]
-    best = best[total[best] > _WORTH]
+    best = np.argsort(-total, kind="stable")
+    best = best[: min(_needed(total[best]), most)]
     return best[np.argsort(-worth[1, best], kind="stable")]
 
 
 def _moments(designs: list[Floats], data: list[Rewards]) -> _Moments:
     grams, products, squares = [], [], 0.0
     for features, (_, _, values, loudness) in zip(designs, data, strict=True):
-        weighted = features.T / loudness
-        grams.append(weighted @ features)
-        products.append(weighted @ values)
+        weighted = features * loudness[:, None] ** -0.5
+        grams.append(weighted.T @ weighted)
+        products.append((values / loudness) @ features)
         squares += values @ (values / loudness)
     return _Moments(np.array(grams), np.array(products), squares, sum(map(len, designs)))
 
@@ -141,15 +142,10 @@ def _solve(moments: _Moments, variances: Floats, noise: float) -> _Solution:
     explained = precision.reshape(-1, len(own)) @ root.T
     explained = np.einsum("ij,ij->i", explained, explained).reshape(score.shape)
     fits = np.array([score.sum(0) ** 2, (score**2).sum(0)])
-    precisions = [
-        (1 - (white**2).sum(0)) / variances[0],
-        np.einsum("aii->i", precision) - explained.sum(0),
-    ]
+    precisions = [(1 - (white**2).sum(0)) / variances[0], np.einsum("aii->i", precision) - explained.sum(0)]
     evidence = np.log(np.einsum("aii->ai", whites)).sum() + np.log(white.diagonal()).sum()
     evidence -= (unfitted - lifted @ lifted + moments.count * np.log(noise)) / 2
-    return _Solution(
-        shared, variances[1] * score, whites * own, fits, np.maximum(precisions, 0), evidence
-    )
+    return _Solution(shared, variances[1] * score, whites * own, fits, np.maximum(precisions, 0), evidence)
 
 
 def _step(fit: Floats, freedom: Floats, excess: Floats, spread: float) -> Floats:
@@ -172,7 +168,7 @@ def _climb(
         sums[used, :2], sums[used, 2:] = solution.fits.T, solution.precisions.T
         sums[:, ::2] += _LEAST_OWN * sums[:, 1::2]
         fit, freedom = (known.spectra @ sums).T.reshape(2, 2, -1) * np.exp(weights)
-        step = _step(fit, freedom, weights - known.prior - _PARTS, _SPREAD)
+        step = _step(fit, freedom, weights - known.prior, _SPREAD)
         both = solution.shared + solution.own
         fitted = (moments.gram @ both[:, :, None])[:, :, 0]
         errors = max(moments.squares + np.vdot(both, fitted - 2 * moments.products), 0)
@@ -189,9 +185,7 @@ def _scan(
 ) -> tuple[Floats, Floats]:
     """Every feature's fit and precision against the residuals, as if features were orthogonal."""
     busiest = np.argsort([-len(values) for values in residuals], kind="stable")[:_ARMS_SEARCHED]
-    sums = correlate(
-        everything, [(data[i].contexts, residuals[i] / data[i].loudness) for i in busiest]
-    )
+    sums = correlate(everything, [(data[i].contexts, residuals[i] / data[i].loudness) for i in busiest])
     scores = sums[:, 0] / noise
     precisions = np.array([(1 / data[i].loudness).mean() for i in busiest]) @ sums[:, 1] / noise
     return np.array([scores.sum(0) ** 2, (scores**2).sum(0)]), np.array([precisions, precisions])
@@ -210,8 +204,7 @@ def _propose(
     ratio = np.maximum(fit / freedom, 1)
     gain = (ratio - 1 - np.log(ratio)) / (information / freedom**2 + 1 / count) / 2
     raised = np.log(np.exp(weights) + np.minimum((ratio - 1) * freedom / information, 3))
-    centre = known.prior + _PARTS
-    gain -= ((raised - centre) ** 2 - (weights - centre) ** 2) / (2 * _SPREAD**2)
+    gain -= ((raised - known.prior) ** 2 - (weights - known.prior) ** 2) / (2 * _SPREAD**2)
     # Kernels overlap, so only the best few are taken at a time.
     bar = max(1.0, np.sort(gain, axis=None)[-min(gain.size, 4 + gain.shape[1] // 50)])
     return np.where(gain >= bar, raised, weights)
