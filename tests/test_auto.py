@@ -27,7 +27,9 @@ def custom(means=waves, d=2, **options):
 def run(env, seed=0):
     agent = contextual_agents.make("auto", env, seed)
     stretches = list(play(env, agent, seed))
-    arms, regrets = (np.concatenate([getattr(s, k) for s in stretches]) for k in ("arms", "regrets"))
+    arms, regrets = (
+        np.concatenate([getattr(s, k) for s in stretches]) for k in ("arms", "regrets")
+    )
     return agent, arms, regrets
 
 
@@ -69,7 +71,9 @@ def test_the_series_solution_is_that_of_one_dense_gaussian_process():
     assert np.allclose(solution.precisions[0], np.diag(features.T @ inverse @ features))
     assert np.allclose(solution.precisions[1], sum(np.diag(f.T @ inverse @ f) for f in apart))
     left_out = np.log(2 * np.pi * loudness).sum() / 2
-    assert solution.evidence - left_out == pytest.approx(multivariate_normal(cov=covariance).logpdf(y))
+    assert solution.evidence - left_out == pytest.approx(
+        multivariate_normal(cov=covariance).logpdf(y)
+    )
 
 
 def test_the_local_gradient_matches_finite_differences():
@@ -80,7 +84,9 @@ def test_the_local_gradient_matches_finite_differences():
         return multivariate_normal(cov=kernel + np.diag(np.exp(s[1]) * loudness)).logpdf(y - s[3])
 
     settings = np.array([-0.3, -2.0, 1.0, 0.2, 0.4, -0.5])
-    slopes = [(likelihood(settings + h) - likelihood(settings - h)) / 2e-5 for h in 1e-5 * np.eye(6)]
+    slopes = [
+        (likelihood(settings + h) - likelihood(settings - h)) / 2e-5 for h in 1e-5 * np.eye(6)
+    ]
     assert np.allclose(local._derivatives(settings, rewards)[0], slopes, atol=1e-5)
 
 

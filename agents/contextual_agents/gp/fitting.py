@@ -85,7 +85,9 @@ def _units(rewards: Floats) -> tuple[Units, bool]:
     low, high = ordered[[0, -1] if atom else [n // 40, -1 - n // 40]].tolist()
     width = high - low
     clipped = (rewards.clip(low - width, high + width) - low) / width
-    return Units(low - width, high + width, float(low + width * clipped.mean()), float(width * clipped.std())), atom
+    return Units(
+        low - width, high + width, float(low + width * clipped.mean()), float(width * clipped.std())
+    ), atom
 
 
 def _refit(model: Model, contexts: Floats, arms: Ints, rewards: Floats) -> Model:

@@ -16,8 +16,8 @@ _MOST_FOR_ALL_PAIRS = 32
 # A curve's roughness, as the degree at which its spectrum has fallen by e, and its prior share
 # of the reward's variance.
 _LINE, _BEND = 0, 1.7
-_SHARES = {_LINE: .2, _BEND: .3, 4: .1, 8: .04, 16: .015, 32: 0.004}
-_LEVEL, _INTERACTION = .2, 2
+_SHARES = {_LINE: 0.2, _BEND: 0.3, 4: 0.1, 8: 0.04, 16: 0.015, 32: 0.004}
+_LEVEL, _INTERACTION = 0.2, 2
 # Only good arms are played, so arms look more alike than they are. A smooth shared part could
 # explain that away and stop exploration, so it starts unlikely. Rough is a mean degree over 6.
 _SMOOTH_SHARING, _ROUGH_SHARING, _ROUGH = 0.05, 1.0, 6
@@ -120,4 +120,6 @@ def refocus(weights: Floats, focus: Ints, d: int) -> tuple[Floats, Ints]:
     focus[leaving] = np.setdiff1d(wanted, focus)
     changed = np.flatnonzero([a or b for a, b in combinations(leaving, 2)])
     kernels = _template(d)
-    return np.where(np.isin(kernels.pairs, changed), np.minimum(weights, kernels.prior), weights), focus
+    return np.where(
+        np.isin(kernels.pairs, changed), np.minimum(weights, kernels.prior), weights
+    ), focus

@@ -12,7 +12,9 @@ from contextual_envs.checks import Floats, Ints
 CLOSED, PENDING, HELD = range(3)
 _REACH, _MOST_KEPT = 2**12, 2**16
 _NUMBERS, _NUMBERS_FOR_A_WINDOW = 2**23, 2**27
-_DECISION = np.dtype([(k, "i8") for k in ("round", "arm", "status")] + [("hope", "f8"), ("reward", "f8")])
+_DECISION = np.dtype(
+    [(k, "i8") for k in ("round", "arm", "status")] + [("hope", "f8"), ("reward", "f8")]
+)
 _TALLY = np.dtype([(k, "f8") for k in ("played", "observed", "hoped", "total", "fitted")])
 
 
@@ -36,7 +38,9 @@ class Decisions(NamedTuple):
                 f"window must be at most {most} rounds, not {window}."
             )
         ring, tallies = np.zeros(size, _DECISION), np.zeros(n_arms, _TALLY)
-        return cls(window, ring, np.zeros((size, d)), tallies, record(rewards=0, squared_delays=0.0))
+        return cls(
+            window, ring, np.zeros((size, d)), tallies, record(rewards=0, squared_delays=0.0)
+        )
 
     def slot(self, round: int, status: int) -> int:
         """Where the ring has this round with this status, or -1."""

@@ -23,8 +23,8 @@ from contextual_agents.gp.posterior import (
 from contextual_envs.checks import Floats
 
 _HEIGHT, _NOISE, _RATE, _LEVEL, _FACTORS = range(5)
-_CENTRE = np.array([np.log(.7), np.log(.1), np.log(2), 0])
-_PRECISION = np.array([.5, 2, 4, 1])
+_CENTRE = np.array([np.log(0.7), np.log(0.1), np.log(2), 0])
+_PRECISION = np.array([0.5, 2, 4, 1])
 _MOST_FACTORS, _MOST_CENTRES = 128, 256
 _SAMPLE, _STEPS = 600, 2
 _CHUNK = 2048

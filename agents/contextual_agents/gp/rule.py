@@ -40,7 +40,9 @@ class AutoRule(NamedTuple):
         slot = decisions.slot(clock.round - decisions.window - 1, HELD) if decisions.window else -1
         if slot >= 0:  # its window has just closed
             held = decisions.ring[slot]
-            self.learn(decisions.contexts[slot], held.arm, held.reward, slot, decisions.window, clock)
+            self.learn(
+                decisions.contexts[slot], held.arm, held.reward, slot, decisions.window, clock
+            )
         if not self.model.units.scale:
             return self.least_played(start)
         self.count_on_pending(clock)
@@ -101,7 +103,10 @@ class AutoRule(NamedTuple):
         for round in range(max(self.marks.counted, clock.round - reach), clock.round):
             slot = max(decisions.slot(round, PENDING), decisions.slot(round, HELD))
             if slot >= 0:
-                hope, stride = decisions.count_on(slot, ripe), 1 + (clock.round - round) // _THINNING
+                hope, stride = (
+                    decisions.count_on(slot, ripe),
+                    1 + (clock.round - round) // _THINNING,
+                )
                 if round % stride == 0:
                     arm = decisions.ring[slot].arm
                     self.model.take(decisions.contexts[slot], arm, math.nan, hope * stride)

@@ -15,11 +15,14 @@ from contextual_agents.gp.posterior import LEAST_NOISE, SEEN, Fit, Rewards, blan
 from contextual_envs.checks import Floats, Ints
 
 _SPREAD = 2.5  # the standard deviation of a log weight's prior
-_NOISE, _NOISE_SPREAD = 0.2, 2.0  # the noise variance's prior: its centre, and the spread of its log
+_NOISE, _NOISE_SPREAD = (
+    0.2,
+    2.0,
+)  # the noise variance's prior: its centre, and the spread of its log
 _LEAST_OWN = 0.01  # the part of a feature's shared variance that each arm also has alone
 _NEGLIGIBLE = 0.5  # a signal-to-noise ratio over all rewards
 _CURVED = 96  # features beyond one for each covariate
-_STEPS, _SETTLED = 4, .15
+_STEPS, _SETTLED = 4, 0.15
 _FEWEST_TO_SEARCH, _ARMS_SEARCHED = 24, 64
 
 
@@ -65,7 +68,9 @@ def fit(
     known, noise = kernels.candidates(d, focus), settings.noise
     effective = count**2 / sum(len(rewards.values) ** 2 for rewards in data)  # number of arms
     for search in (count >= _FEWEST_TO_SEARCH, False):
-        used = _select(_variances(known, weights) * [[count], [busiest]] / noise, min(room, d + _CURVED))
+        used = _select(
+            _variances(known, weights) * [[count], [busiest]] / noise, min(room, d + _CURVED)
+        )
         basis = make_basis(known.terms[used], frame)
         designs = np.split(design(basis, contexts), ends[:-1])
         moments = _moments(designs, data)
@@ -142,10 +147,15 @@ def _solve(moments: _Moments, variances: Floats, noise: float) -> _Solution:
     explained = precision.reshape(-1, len(own)) @ root.T
     explained = np.einsum("ij,ij->i", explained, explained).reshape(score.shape)
     fits = np.array([score.sum(0) ** 2, (score**2).sum(0)])
-    precisions = [(1 - (white**2).sum(0)) / variances[0], np.einsum("aii->i", precision) - explained.sum(0)]
+    precisions = [
+        (1 - (white**2).sum(0)) / variances[0],
+        np.einsum("aii->i", precision) - explained.sum(0),
+    ]
     evidence = np.log(np.einsum("aii->ai", whites)).sum() + np.log(white.diagonal()).sum()
     evidence -= (unfitted - lifted @ lifted + moments.count * np.log(noise)) / 2
-    return _Solution(shared, variances[1] * score, whites * own, fits, np.maximum(precisions, 0), evidence)
+    return _Solution(
+        shared, variances[1] * score, whites * own, fits, np.maximum(precisions, 0), evidence
+    )
 
 
 def _step(fit: Floats, freedom: Floats, excess: Floats, spread: float) -> Floats:
@@ -185,7 +195,9 @@ def _scan(
 ) -> tuple[Floats, Floats]:
     """Every feature's fit and precision against the residuals, as if features were orthogonal."""
     busiest = np.argsort([-len(values) for values in residuals], kind="stable")[:_ARMS_SEARCHED]
-    sums = correlate(everything, [(data[i].contexts, residuals[i] / data[i].loudness) for i in busiest])
+    sums = correlate(
+        everything, [(data[i].contexts, residuals[i] / data[i].loudness) for i in busiest]
+    )
     scores = sums[:, 0] / noise
     precisions = np.array([(1 / data[i].loudness).mean() for i in busiest]) @ sums[:, 1] / noise
     return np.array([scores.sum(0) ** 2, (scores**2).sum(0)]), np.array([precisions, precisions])
