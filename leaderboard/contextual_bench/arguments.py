@@ -7,7 +7,6 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-import contextual_agents
 from contextual_bench.suite import Entrant, Suite, Task, brief
 from contextual_bench.suite_file import load_suite
 from contextual_envs import delays
@@ -54,8 +53,7 @@ def suite(name: str | None, tasks: list[Task]) -> Suite:
         return load_suite(name or "quick")
     if name:
         raise ValueError("Give a suite, or --env and --data, but not both.")
-    known = contextual_agents.names()
-    return Suite(tasks, [Entrant(name, optional=True) for name in _USUAL if name in known])
+    return Suite(tasks, [Entrant(name, optional=True) for name in _USUAL])
 
 
 def _call(text: str) -> tuple[str, dict[str, Any]]:
