@@ -10,7 +10,7 @@ import pandas as pd
 import contextual_agents
 from contextual_bench.episode import score
 from contextual_bench.papers.diagnostics import trace
-from contextual_bench.papers.experiments import ADDITIVE_AGENTS, SINE_AGENTS, SINE_ROUNDS
+from contextual_bench.papers.experiments import ADDITIVE_AGENTS, SINE_AGENTS, SINE_ROUNDS, name
 from contextual_bench.papers.page import Page, band, by_cell, interval
 from contextual_bench.results import Results
 from contextual_envs.checks import Floats
@@ -59,6 +59,7 @@ def report(results: Results, page: Page) -> Path:
         seeds=len(seeds),
         traced=len(seeds[:_TRACED]),
         sine=sine,
+        rounded=[interval(runs["sine", name(agent, "ceil")].regret) for agent in SINE_AGENTS[1:]],
         additive=additive,
         regret={cell: rows.regret.mean() for cell, rows in runs.items()},
         errors=_estimates(page, seeds[:_TRACED]),

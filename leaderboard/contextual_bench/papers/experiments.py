@@ -103,12 +103,15 @@ def excitation() -> Suite:
 
 
 def arm_elimination() -> Suite:
+    # A bandwidth this much wider gives ceil(1 / 2b) bins, which differs only where that is whole.
+    rounded = [Entrant(one, {"bandwidth": 0.50001}, name(one, "ceil")) for one in SINE_AGENTS[1:]]
+    sine = [*SINE_AGENTS, *(one.name for one in rounded)]
     tasks = [
-        Task("SineSixArm", name="sine", seeds=100, agents=SINE_AGENTS, at=SINE_ROUNDS),
+        Task("SineSixArm", name="sine", seeds=100, agents=sine, at=SINE_ROUNDS),
         Task("SparseAdditive", name="50", agents=ADDITIVE_AGENTS),
         Task("SparseAdditive", {"dimension": 1000}, "1000", seeds=5, agents=ADDITIVE_AGENTS[::3]),
     ]
-    return Suite(tasks, [*SINE_AGENTS, *ADDITIVE_AGENTS], seeds=10)
+    return Suite(tasks, [*SINE_AGENTS, *rounded, *ADDITIVE_AGENTS], seeds=10)
 
 
 def good_arms() -> Suite:
