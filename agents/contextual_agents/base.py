@@ -113,9 +113,7 @@ class Agent:
 
     def _checked_feedback(self, item: Any) -> tuple[int, Floats, int, Any, int]:
         if not isinstance(item, Feedback):
-            raise TypeError(
-                f"learn takes an iterable of Feedback, not of {item!r}."
-            )
+            raise TypeError(f"learn takes an iterable of Feedback, not of {item!r}.")
         round, context, arm, reward, delay = item
         if type(round) is not int or round not in self._pending:
             round = self._checked_round(round)
