@@ -45,7 +45,7 @@ class _Scalars(np.record):  # type: ignore[misc]
 
 def record(**fields: float) -> Record:
     """Mutable scalars, each of the type of its first value: `record(count=0, total=0.0)`."""
-    layout = _record_layout(tuple((name, type(value)) for name, value in fields.items()))
+    layout = _record_layout(tuple((name, np.dtype(type(value))) for name, value in fields.items()))
     return np.array([tuple(fields.values())], layout)[0]
 
 
@@ -94,7 +94,7 @@ def _outline(value: Any) -> Any:
 
 
 @functools.cache
-def _record_layout(fields: tuple[tuple[str, type], ...]) -> Any:
+def _record_layout(fields: tuple[tuple[str, np.dtype], ...]) -> Any:
     return np.dtype((_Scalars, np.dtype(list(fields), align=True)))
 
 

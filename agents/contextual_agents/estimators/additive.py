@@ -97,7 +97,7 @@ def _choose(data: list[tuple[Floats, Floats]]) -> list[int]:
             residuals = _ridge(block[:, chosen], rewards)[2]
             scores = np.tensordot(residuals, block, 1)
             explained += np.einsum("ji,jik,jk->j", scores, inverse, scores)
-            unexplained += residuals @ residuals
+            unexplained += float(residuals @ residuals)
         explained[chosen] = 0
         if explained.max() * total <= needed * (unexplained - explained.max()):
             break

@@ -1,7 +1,7 @@
 """Rewards filed by place, so that a window is a bounded number of boxes with known sums."""
 
 import math
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -84,7 +84,7 @@ class MomentTree(NamedTuple):
                 if links[box, _SIZE] < self.leaf or not spare:
                     break
                 self.halve(history, box, axis, middle)
-            self.count(history, row, box)
+            self.add_to_sums(history, row, box)
             upper = int(history.contexts[row, axis] >= middle)
             cell[1 - upper, axis] = middle
             box, level = links[box, _FIRST_CHILD] + upper, level + 1
@@ -101,9 +101,9 @@ class MomentTree(NamedTuple):
 
     def settle(self, history: History, row: int, leaf: int) -> None:
         self.earlier[row], self.links[leaf, _LATEST] = self.links[leaf, _LATEST], row
-        self.count(history, row, leaf)
+        self.add_to_sums(history, row, leaf)
 
-    def count(self, history: History, row: int, box: int) -> None:
+    def add_to_sums(self, history: History, row: int, box: int) -> None:
         extents, z, d = self.extents, self.z, len(self.axes)
         square = 0.0
         for i in range(d):
@@ -183,7 +183,7 @@ class MomentTree(NamedTuple):
             count += self.links[box, _SIZE]
         return count
 
-    def weigh(self, box: int, x: Floats, width: float) -> bool:
+    def weigh(self, box: Any, x: Floats, width: float) -> bool:
         """Prepare `weighted` for this box, and say whether it has weight in the window at x."""
         d, distance = len(self.axes), 0.0
         for i in range(d):

@@ -85,7 +85,7 @@ def make_audit(ranking: Ints, frame: Floats, loudness: Loudness) -> Audit:
     """Empty histograms along the covariates that come first in `ranking`."""
     n_arms, watched = len(loudness.arms), ranking[:_WATCHED]
     grids = [(i, i, _COARSE, 1) for i in watched]
-    grids += [(*watched[:2], _GRID, _GRID)] if len(watched) > 1 else []
+    grids += [(watched[0], watched[1], _GRID, _GRID)] if len(watched) > 1 else []
     grids += [(i, i, _FINE, 1) for i in watched[:2]]
     views, start = [], 0
     for down, across, rows, columns in grids:
@@ -125,7 +125,7 @@ def measure_loudness(audit: Audit) -> Loudness:
     cells = audit.cells[: len(coarse) * _COARSE].reshape(len(coarse), _COARSE, -1, 4)
     counts, squares = cells[..., _COUNT], cells[..., _SQUARES]
     arms = _factors(counts[0].sum(0), squares[0].sum(0), _POOLING)
-    best, most = even(len(arms))._replace(arms=arms), 15
+    best, most = even(len(arms))._replace(arms=arms), _UNEVEN
     for view, count, square in zip(coarse, counts.sum(2), (squares / arms).sum(2), strict=True):
         bins = _factors(count, square, _POOLING / 4)
         gain = count @ (bins - 1 - np.log(bins)) / 2

@@ -85,9 +85,8 @@ def _units(rewards: Floats) -> tuple[Units, bool]:
     low, high = ordered[[0, -1] if atom else [n // 40, -1 - n // 40]].tolist()
     width = high - low
     clipped = (rewards.clip(low - width, high + width) - low) / width
-    return Units(
-        low - width, high + width, float(low + width * clipped.mean()), float(width * clipped.std())
-    ), atom
+    offset, scale = float(low + width * clipped.mean()), float(width * clipped.std())
+    return Units(low - width, high + width, offset, scale), atom
 
 
 def _refit(model: Model, contexts: Floats, arms: Ints, rewards: Floats) -> Model:

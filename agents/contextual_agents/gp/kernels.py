@@ -120,6 +120,5 @@ def refocus(weights: Floats, focus: Ints, d: int) -> tuple[Floats, Ints]:
     focus[leaving] = np.setdiff1d(wanted, focus)
     changed = np.flatnonzero([a or b for a, b in combinations(leaving, 2)])
     kernels = _template(d)
-    return np.where(
-        np.isin(kernels.pairs, changed), np.minimum(weights, kernels.prior), weights
-    ), focus
+    fresh = np.isin(kernels.pairs, changed)
+    return np.where(fresh, np.minimum(weights, kernels.prior), weights), focus

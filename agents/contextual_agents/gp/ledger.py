@@ -31,8 +31,8 @@ class Decisions(NamedTuple):
     @classmethod
     def new(cls, n_arms: int, d: int, window: int) -> "Decisions":
         size = max(min(_REACH, _NUMBERS // 4 // d), window + 2)
-        if size * (d + len(_DECISION)) > _NUMBERS_FOR_A_WINDOW:
-            most = _NUMBERS_FOR_A_WINDOW // (d + len(_DECISION)) - 2
+        most = _NUMBERS_FOR_A_WINDOW // (d + _DECISION.itemsize // 8) - 2
+        if window > most:
             raise ValueError(
                 f"auto holds decisions until their window closes, so with {d} covariates the "
                 f"window must be at most {most} rounds, not {window}."

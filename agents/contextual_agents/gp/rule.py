@@ -103,10 +103,8 @@ class AutoRule(NamedTuple):
         for round in range(max(self.marks.counted, clock.round - reach), clock.round):
             slot = max(decisions.slot(round, PENDING), decisions.slot(round, HELD))
             if slot >= 0:
-                hope, stride = (
-                    decisions.count_on(slot, ripe),
-                    1 + (clock.round - round) // _THINNING,
-                )
+                hope = decisions.count_on(slot, ripe)
+                stride = 1 + (clock.round - round) // _THINNING
                 if round % stride == 0:
                     arm = decisions.ring[slot].arm
                     self.model.take(decisions.contexts[slot], arm, math.nan, hope * stride)
@@ -142,7 +140,8 @@ class AutoRule(NamedTuple):
 
     def upkeep(self, clock: Record) -> "AutoRule":
         rewards = int(self.decisions.totals["rewards"])
-        model = fitting.refit(self.model, *(array[:rewards] for array in self.archive))
+        contexts, arms, paid = self.archive
+        model = fitting.refit(self.model, contexts[:rewards], arms[:rewards], paid[:rewards])
         growth = 1.4 if rewards < 500 else 2.5
         archive = self.archive.grown(int(rewards * growth) + 1)
         due, earliest = len(archive.rewards), int(1.2 * rewards)

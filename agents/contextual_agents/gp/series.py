@@ -4,7 +4,7 @@ Arm a's mean is features . (shared + own_a), with independent normal coefficient
 first axis of length 2 hold the shared part, then the arms' own.
 """
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -15,10 +15,7 @@ from contextual_agents.gp.posterior import LEAST_NOISE, SEEN, Fit, Rewards, blan
 from contextual_envs.checks import Floats, Ints
 
 _SPREAD = 2.5  # the standard deviation of a log weight's prior
-_NOISE, _NOISE_SPREAD = (
-    0.2,
-    2.0,
-)  # the noise variance's prior: its centre, and the spread of its log
+_NOISE, _NOISE_SPREAD = 0.2, 2.0  # the noise variance's prior: its centre, and its log's spread
 _LEAST_OWN = 0.01  # the part of a feature's shared variance that each arm also has alone
 _NEGLIGIBLE = 0.5  # a signal-to-noise ratio over all rewards
 _CURVED = 96  # features beyond one for each covariate
@@ -40,7 +37,7 @@ class _Moments(NamedTuple):
     gram: Floats  # arms x features x features
     products: Floats
     squares: float
-    count: int
+    size: int
 
 
 class _Solution(NamedTuple):
@@ -124,7 +121,7 @@ def _moments(designs: list[Floats], data: list[Rewards]) -> _Moments:
         weighted = features * loudness[:, None] ** -0.5
         grams.append(weighted.T @ weighted)
         products.append((values / loudness) @ features)
-        squares += values @ (values / loudness)
+        squares += float(values @ (values / loudness))
     return _Moments(np.array(grams), np.array(products), squares, sum(map(len, designs)))
 
 
@@ -152,13 +149,13 @@ def _solve(moments: _Moments, variances: Floats, noise: float) -> _Solution:
         np.einsum("aii->i", precision) - explained.sum(0),
     ]
     evidence = np.log(np.einsum("aii->ai", whites)).sum() + np.log(white.diagonal()).sum()
-    evidence -= (unfitted - lifted @ lifted + moments.count * np.log(noise)) / 2
+    evidence -= (unfitted - lifted @ lifted + moments.size * np.log(noise)) / 2
     return _Solution(
         shared, variances[1] * score, whites * own, fits, np.maximum(precisions, 0), evidence
     )
 
 
-def _step(fit: Floats, freedom: Floats, excess: Floats, spread: float) -> Floats:
+def _step(fit: Any, freedom: Any, excess: Any, spread: float) -> Any:
     """MacKay's fixed-point step for a log variance that lies `excess` above its prior's centre."""
     pull = 2 / spread**2
     up, down = 1 + np.maximum(-excess, 0), 1 + np.maximum(excess, 0)
@@ -182,7 +179,7 @@ def _climb(
         both = solution.shared + solution.own
         fitted = (moments.gram @ both[:, :, None])[:, :, 0]
         errors = max(moments.squares + np.vdot(both, fitted - 2 * moments.products), 0)
-        spare = max(moments.count - freedom.sum(), 0)
+        spare = max(moments.size - freedom.sum(), 0)
         change = _step(errors / noise, spare, np.log(noise / _NOISE), _NOISE_SPREAD)
         if max(abs(step).max(), 2 * abs(change)) < _SETTLED:
             break

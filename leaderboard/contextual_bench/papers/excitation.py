@@ -32,7 +32,7 @@ def report(results: Results, page: Page) -> Path:
             row[f"{n:,}"] = f"{curve.inferior[n]:,.0f} ± {curve.inferior_margin[n]:,.0f}"
         rows.append(row | {"Stuck runs": stuck})
     bound = {f"{n:,}": f"{inferior_pulls_bound(n, ETA):.1f}" for n in marks}
-    rows.append({"Covariate / theta": "two values / the worse", "Agent": "lower bound"} | bound)
+    rows.append({"Covariate / theta": "two values / the worse", "Agent": "lower bound", **bound})
     _plot(page, results.tasks, curves)
     return page.write(
         rows=rows,
@@ -45,7 +45,8 @@ def report(results: Results, page: Page) -> Path:
 
 
 def _eigenvalues(task: TaskRecord, marks: list[int]) -> dict[str, Any]:
-    env = LinearTwoArm(**task.kwargs | {"horizon": marks[-1]})
+    keywords: dict[str, Any] = task.kwargs | {"horizon": marks[-1]}
+    env = LinearTwoArm(**keywords)
     traces = [trace(env, "lints", seed) for seed in task.seeds[:10]]
     excites = oracle_excites(task.kwargs["theta"], task.kwargs["covariates"])
     row = {"Covariate / theta": task.name, "The oracle excites": "yes" if excites else "no"}

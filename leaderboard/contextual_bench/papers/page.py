@@ -38,7 +38,7 @@ class Page(NamedTuple):
         with matplotlib.rc_context(figures.STYLE):
             figure = Figure((width * columns, height * rows + 0.5), layout="constrained")
             yield figure.subplots(rows, columns, squeeze=False, **sharing)
-            lines = {}
+            lines: dict[str, Any] = {}
             for axes in figure.axes:
                 lines |= {
                     label: line
