@@ -94,6 +94,7 @@ def test_updates_between_refits_match_an_exact_gaussian_process():
     (arm, x, y, loudness), *others = some_rewards()
     first = Rewards(arm, x[:10], y[:10], loudness[:10])
     model = local.fit(local.first_settings(2), [first, *others], UNIT, 3, 64)[1].posterior
+    model = model._replace(arms=model.arms.view(np.recarray))  # fields as attributes, as compiled
     for i in range(10, 25):
         model.absorb(x[i], arm, model.noise * loudness[i], y[i], 1.0)
     for i in range(25, 30):  # pending: these narrow the spread and leave the mean
@@ -165,7 +166,7 @@ def test_shares_out_identical_arms(sigma, contexts):
 
 
 def test_an_arm_that_never_answers_gets_no_more_than_its_share():
-    silent = {"kind": "per-arm", "laws": [0, 0, 10**6]}
+    silent = {"kind": "per-arm", "delays": [0, 0, 10**6]}
     arms = run(custom(delay=silent))[1]
     assert (arms == 2).mean() < 0.35
 

@@ -122,6 +122,8 @@ def test_runs_that_share_a_folder_and_are_killed_can_be_resumed(tmp_path):
     command = "-m contextual_bench run --env SineSixArm --horizon 50 --agent mine.py:Mine --out out"
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("PAUSE", "0.3")
+        # A background job ignores Ctrl-C, and its children would inherit that.
+        signal.signal(signal.SIGINT, signal.default_int_handler)
         killed, interrupted = (
             python(*command.split(), "--seeds", 200, "--jobs", jobs, stderr=subprocess.PIPE)
             for jobs in (2, 1)

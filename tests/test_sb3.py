@@ -181,4 +181,4 @@ contextual_agents.make("sb3-ppo", gymnasium.make("contextual_envs/SineSixArm-v0"
 """
     run = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True)
     assert "ImportError: This needs stable-baselines3" in run.stderr
-    assert "contextual-envs[sb3]" in run.stderr
+    assert ".[sb3]" in run.stderr

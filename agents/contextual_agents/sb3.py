@@ -20,7 +20,7 @@ try:
     from stable_baselines3.common.on_policy_algorithm import OnPolicyAlgorithm
 except ImportError as error:
     raise ImportError(
-        "This needs stable-baselines3 and torch: pip install 'contextual-envs[sb3]'."
+        "This needs stable-baselines3 and torch: pip install '.[sb3]' in a checkout."
     ) from error
 
 __all__ = ["CreditedA2C", "CreditedDQN", "CreditedOffPolicy", "CreditedOnPolicy", "CreditedPPO"]
