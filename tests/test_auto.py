@@ -9,7 +9,8 @@ from scipy.stats import multivariate_normal
 import contextual_agents
 from agent_cases import loop
 from contextual_agents.gp import basis, local, series
-from contextual_agents.gp.posterior import Rewards
+from contextual_agents.gp.posterior import Posterior, Rewards
+from contextual_agents.jit import native
 from contextual_bench.episode import play, score
 from contextual_envs import Feedback
 from env_cases import make
@@ -90,15 +91,18 @@ def test_the_local_gradient_matches_finite_differences():
     assert np.allclose(local._derivatives(settings, rewards)[0], slopes, atol=1e-5)
 
 
+def call(method, *arguments):
+    return native(method, *arguments)(*arguments)
+
+
 def test_updates_between_refits_match_an_exact_gaussian_process():
     (arm, x, y, loudness), *others = some_rewards()
     first = Rewards(arm, x[:10], y[:10], loudness[:10])
     model = local.fit(local.first_settings(2), [first, *others], UNIT, 3, 64)[1].posterior
-    model = model._replace(arms=model.arms.view(np.recarray))  # fields as attributes, as compiled
     for i in range(10, 25):
-        model.absorb(x[i], arm, model.noise * loudness[i], y[i], 1.0)
+        call(Posterior.absorb, model, x[i], arm, model.noise * loudness[i], y[i], 1.0)
     for i in range(25, 30):  # pending: these narrow the spread and leave the mean
-        model.absorb(x[i], arm, model.noise * loudness[i], np.nan, 1.0)
+        call(Posterior.absorb, model, x[i], arm, model.noise * loudness[i], np.nan, 1.0)
 
     def kernel(left, right):
         return model.height * np.exp(-((left[:, None] - right) ** 2) @ model.rates)
@@ -107,10 +111,10 @@ def test_updates_between_refits_match_an_exact_gaussian_process():
     for context in np.random.default_rng(2).random((10, 2)):
         near = kernel(context[None], x)[0]
         mean = near[:25] @ np.linalg.solve(covariance[:25, :25], y[:25] - model.shared[0])
-        model.locate(context, arm, arm + 1)
+        call(Posterior.locate, model, context, arm, arm + 1)
         assert model.arms[arm]["mean"] == pytest.approx(model.shared[0] + mean, abs=0.03)
         variance = model.height - near @ np.linalg.solve(covariance, near)
-        assert model.variance(arm) == pytest.approx(variance, abs=0.005)
+        assert call(Posterior.variance, model, arm) == pytest.approx(variance, abs=0.005)
 
 
 HARD = {
@@ -171,12 +175,17 @@ def test_an_arm_that_never_answers_gets_no_more_than_its_share():
     assert (arms == 2).mean() < 0.35
 
 
-def test_pending_decisions_spread_exploration_over_the_arms():
-    env = custom(lambda x: np.zeros((len(x), 4)), 1, sigma=1.0)
-    agent, x = contextual_agents.make("auto", env, 0), np.array([0.5])
-    rewards = np.random.default_rng(0).normal(size=8)
-    agent.learn(Feedback(i - 500, x, i % 4, rewards[i], 400) for i in range(8))
-    assert len({agent.act(x) for _ in range(100)}) > 1
+@pytest.mark.parametrize("seed", range(4))
+def test_pending_decisions_spread_exploration_if_rewards_tend_to_be_late(seed):
+    env, x = custom(lambda x: np.zeros((len(x), 4)), 1, sigma=1.0), np.array([0.5])
+    rewards = np.random.default_rng(seed).normal(size=8)
+
+    def arms_tried(delay):
+        agent = contextual_agents.make("auto", env, 0)
+        agent.learn(Feedback(i - 500, x, i % 4, rewards[i], delay) for i in range(8))
+        return len({agent.act(x) for _ in range(100)})
+
+    assert arms_tried(delay=400) > arms_tried(delay=0) == 1
 
 
 def conversions():

@@ -16,6 +16,7 @@ from contextual_envs.checks import Floats, Ints
 
 _NUMBERS, _MOST_FEATURES = 2**22, 640  # in all arms' roots together, and of one arm
 _LEAD, _LONGEST_REST = 6.0, 4  # the loser sits out a refit for each _LEAD in evidence
+_TAILS = 4  # a reward is an outlier this many times the usual range beyond it
 _TINY = 1e-150  # rewards this close count as equal, so that standardised ones stay finite
 
 
@@ -83,7 +84,7 @@ def _units(rewards: Floats) -> tuple[Units, bool]:
     ordered, n = np.sort(rewards), len(rewards)
     atom = bool((ordered[n // 2 :] == ordered[: n - n // 2]).any())
     low, high = ordered[[0, -1] if atom else [n // 40, -1 - n // 40]].tolist()
-    width = high - low
+    width = _TAILS * (high - low)
     clipped = (rewards.clip(low - width, high + width) - low) / width
     offset, scale = float(low + width * clipped.mean()), float(width * clipped.std())
     return Units(low - width, high + width, offset, scale), atom

@@ -7,15 +7,25 @@ import numpy as np
 
 from contextual_agents.gp import fitting
 from contextual_agents.gp.ledger import CLOSED, HELD, PENDING, Archive, Decisions
-from contextual_agents.jit import Record, compiled, record
+from contextual_agents.jit import Record, compiled, helper, record
 from contextual_envs.checks import MAX_HORIZON, Floats
 
 _LEVEL, _LEVEL_GROWTH = 0.7, 0.6  # of the bonus, in posterior variances
+_DOUBT, _FAR_BEHIND, _HANDFUL = 6.0, 2.0, 8.0  # the level's extra growth, from where, for how few
 _CHANCE = 3.0  # standard errors of a cell's mean residual that count as luck
 _INSURANCE, _LEAST_INSURED = 1.4, 0.01  # the latter is a variance, for rewards with no noise
 _FEW_IN_FLIGHT = 2.0  # rewards on their way, below which pending decisions are ignored
 _THINNING = 512  # of decisions this many rounds old, every second one stands for two, and so on
 _LONG_AGO, _NEVER = -MAX_HORIZON, 2**62
+
+
+@helper
+def _level(leaders: float, own: float) -> float:
+    """The squared bonus in posterior variances, from how many rewards two estimates are worth."""
+    behind = math.log(1 + leaders / (1 + own))
+    # Lock-in comes from a handful of unlucky rewards, so a verdict that rests on few is doubted.
+    few = own / (1 + own) / (1 + own / _HANDFUL)
+    return _LEVEL + _LEVEL_GROWTH * behind + _DOUBT * few * max(behind - _FAR_BEHIND, 0.0)
 
 
 @compiled
@@ -123,14 +133,12 @@ class AutoRule(NamedTuple):
         best, top, experience = leader, -math.inf, 0.0
         for step in range(n_arms):
             arm = leader + step - (n_arms if leader + step >= n_arms else 0)
-            noise, variance = usual * audit.loudness.arms[arm], posterior.variance(arm) + 1e-300
+            noise, variance = usual * audit.loudness.arms[arm], posterior.variance(arm) + 1e-100
             if arm == leader:
                 experience = min(noise / variance, rewards)
             if not tallies[arm].observed and tallies[arm].played * n_arms > clock.played + n_arms:
                 continue  # an arm that has never answered gets no more than an even share
-            # How many times more rewards the leader is worth here than this arm.
-            behind = experience * variance / (noise + variance)
-            level = _LEVEL + _LEVEL_GROWTH * math.log(1 + behind)
+            level = _level(experience, noise / variance)
             surplus, coverage = audit.verdict(arm, math.sqrt(noise) * _CHANCE)
             insurance = budget / (1 + (tallies[arm].hoped + coverage) / 2)
             score = posterior.arms[arm].mean + max(math.sqrt(level * variance), surplus, insurance)
@@ -142,7 +150,7 @@ class AutoRule(NamedTuple):
         rewards = int(self.decisions.totals["rewards"])
         contexts, arms, paid = self.archive
         model = fitting.refit(self.model, contexts[:rewards], arms[:rewards], paid[:rewards])
-        growth = 1.4 if rewards < 500 else 2.5
+        growth = 1.25 if rewards < 500 else 2.5
         archive = self.archive.grown(int(rewards * growth) + 1)
         due, earliest = len(archive.rewards), int(1.2 * rewards)
         if due <= rewards:  # the archive is full: the last refit, unless all rewards were equal

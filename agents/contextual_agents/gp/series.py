@@ -14,8 +14,8 @@ from contextual_agents.gp.kernels import Kernels
 from contextual_agents.gp.posterior import LEAST_NOISE, SEEN, Fit, Rewards, blank, whiten
 from contextual_envs.checks import Floats, Ints
 
-_SPREAD = 2.5  # the standard deviation of a log weight's prior
-_NOISE, _NOISE_SPREAD = 0.2, 2.0  # the noise variance's prior: its centre, and its log's spread
+_SPREAD = 3.5  # the standard deviation of a log weight's prior
+_NOISE, _NOISE_SPREAD = 0.1, 2.0  # the noise variance's prior: its centre, and its log's spread
 _LEAST_OWN = 0.01  # the part of a feature's shared variance that each arm also has alone
 _NEGLIGIBLE = 0.5  # a signal-to-noise ratio over all rewards
 _CURVED = 96  # features beyond one for each covariate
