@@ -14,6 +14,7 @@ A rule is a `@compiled` NamedTuple. `x` is the context scaled to [0, 1].
 rewards, those of earlier episodes and logs included; in `update`, the new reward is counted.
 """
 
+import math
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -23,6 +24,8 @@ from numba.extending import overload
 
 from contextual_agents.jit import Record, compiled, helper
 from contextual_envs.checks import Floats
+
+UPKEEP, NOT_FINITE = 1, 2
 
 
 def _tell_played(rule: Any, x: Floats, arm: int, round: int, clock: Record) -> None:
@@ -94,17 +97,30 @@ def hold(machine: Machine) -> Handle:
     return Handle(machine)
 
 
-def act(handle: Any, context: Floats) -> tuple[int, bool]:
+def act(handle: Any, context: Floats) -> tuple[int, int]:
+    """The action, and UPKEEP, NOT_FINITE or 0."""
     rule, clock, rng, scaler, x, n_arms = handle.machine
+    if not _finite(context):
+        return 0, NOT_FINITE
     scaler.rescale(context, x)
-    return decide(rule, x, clock, rng, n_arms), clock.upkeep
+    return decide(rule, x, clock, rng, n_arms), UPKEEP if clock.upkeep else 0
 
 
-def learn(handle: Any, context: Floats, arm: int, reward: Any, round: int, delay: int) -> bool:
+def learn(handle: Any, context: Floats, arm: int, reward: Any, round: int, delay: int) -> int:
     rule, clock, _, scaler, x, _ = handle.machine
+    if not _finite(context):
+        return NOT_FINITE
     scaler.rescale(context, x)
     observe(rule, x, arm, reward, round, delay, clock)
-    return clock.upkeep
+    return UPKEEP if clock.upkeep else 0
+
+
+@helper
+def _finite(context: Floats) -> bool:
+    finite = True
+    for value in context:
+        finite &= math.isfinite(value)
+    return finite
 
 
 def recall(handle: Any, context: Floats, arm: int, round: int) -> bool:

@@ -1,6 +1,6 @@
 """The Python shell around a compiled rule."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from functools import cached_property, partial
 from types import SimpleNamespace
 from typing import Any, ClassVar
@@ -11,11 +11,13 @@ from numba import types
 from contextual_agents import machine
 from contextual_agents.base import Agent
 from contextual_agents.jit import native, record
+from contextual_envs import Feedback
 from contextual_envs.base import checked_action
-from contextual_envs.checks import Floats
+from contextual_envs.checks import MAX_HORIZON, MAX_REWARD, Floats
 
 _VECTOR = types.Array(types.float64, 1, "A", readonly=True)
 _INT = types.int64
+_ARRAY, _FLOAT = np.ndarray, np.dtype(np.float64)
 _BOUND = ("_handle", "_act", "_learn", "_recall", "_estimate", "_distribute")
 
 
@@ -51,17 +53,48 @@ class CompiledAgent(Agent):
             raise AttributeError(f"{type(self).__name__}'s probabilities have no closed form.")
         return self._probabilities
 
+    # In Python the general checks cost more than a round does. So the usual call, with a float
+    # array and one reward, has only its types checked here, and its values in compiled code.
+    def act(self, context: Any) -> int:
+        if type(context) is _ARRAY and context.dtype is _FLOAT and context.shape == self._shape:
+            action = self.choose(context)
+            if action < self._n_arms:
+                self._pending.add(self.round)
+            self.round += 1
+            return action
+        return super().act(context)
+
+    def learn(self, feedback: Iterable[Feedback]) -> None:
+        if type(feedback) is tuple and len(feedback) == 1 and type(feedback[0]) is Feedback:
+            round, context, arm, reward, delay = feedback[0]
+            if (
+                type(round) is type(arm) is type(delay) is int
+                and type(reward) is float
+                and type(context) is _ARRAY
+                and context.dtype is _FLOAT
+                and context.shape == self._shape
+                and round in self._pending
+                and 0 <= arm < self._n_arms
+                and 0 <= delay <= MAX_HORIZON
+                and abs(reward) < MAX_REWARD
+                and not self._objectives
+            ):
+                self.update(round, context, arm, reward, delay)
+                self._pending.remove(round)
+                return
+        super().learn(feedback)
+
     def choose(self, context: Floats) -> int:
-        action, upkeep = self._act(context)
-        if upkeep:
-            self.upkeep()
+        action, signal = self._act(context)
+        if signal:
+            self._attend(signal, context)
         if not 0 <= action < self._n_arms:
             checked_action(action, int(self.problem.action_space.n))
         return action
 
     def update(self, round: int, context: Floats, arm: int, reward: Any, delay: int) -> None:
-        if self._learn(context, arm, reward, round, delay):
-            self.upkeep()
+        if signal := self._learn(context, arm, reward, round, delay):
+            self._attend(signal, context)
 
     def note_logged(self, round: int, context: Floats, arm: int) -> None:
         if self._recall(context, arm, round):
@@ -83,6 +116,11 @@ class CompiledAgent(Agent):
 
     def __getstate__(self) -> dict[str, Any]:
         return {name: value for name, value in vars(self).items() if name not in _BOUND}
+
+    def _attend(self, signal: int, context: Floats) -> None:
+        if signal == machine.NOT_FINITE:
+            self.checked_context(context)  # raises
+        self.upkeep()
 
     def _estimates(self, context: Any) -> Floats:
         means = np.full(self._n_arms, np.nan)

@@ -17,8 +17,9 @@ from contextual_envs.checks import Floats, Ints
 _SPREAD = 3.5  # the standard deviation of a log weight's prior
 _NOISE, _NOISE_SPREAD = 0.1, 2.0  # the noise variance's prior: its centre, and its log's spread
 _LEAST_OWN = 0.01  # the part of a feature's shared variance that each arm also has alone
-_NEGLIGIBLE = 0.5  # a signal-to-noise ratio over all rewards
-_CURVED = 96  # features beyond one for each covariate
+_NEGLIGIBLE = 1.5  # a signal-to-noise ratio over all rewards
+_FEWEST_CURVED, _CURVED = 8, 96  # features beyond one for each covariate
+_WORK = 20_000  # arms x features cubed, which is what a step costs, for each reward
 _STEPS, _SETTLED = 4, 0.15
 _FEWEST_TO_SEARCH, _ARMS_SEARCHED = 24, 64
 
@@ -64,10 +65,10 @@ def fit(
     weights, focus = kernels.refocus(settings.weights, settings.focus, d)
     known, noise = kernels.candidates(d, focus), settings.noise
     effective = count**2 / sum(len(rewards.values) ** 2 for rewards in data)  # number of arms
+    affordable = max(int((_WORK * count / len(data)) ** (1 / 3)), d + _FEWEST_CURVED)
+    most = min(room, d + _CURVED, affordable)
     for search in (count >= _FEWEST_TO_SEARCH, False):
-        used = _select(
-            _variances(known, weights) * [[count], [busiest]] / noise, min(room, d + _CURVED)
-        )
+        used = _select(_variances(known, weights) * [[count], [busiest]] / noise, most)
         basis = make_basis(known.terms[used], frame)
         designs = np.split(design(basis, contexts), ends[:-1])
         moments = _moments(designs, data)
@@ -118,7 +119,7 @@ def _select(worth: Floats, most: int) -> Ints:
 def _moments(designs: list[Floats], data: list[Rewards]) -> _Moments:
     grams, products, squares = [], [], 0.0
     for features, (_, _, values, loudness) in zip(designs, data, strict=True):
-        weighted = features * loudness[:, None] ** -0.5
+        weighted = features / np.sqrt(loudness)[:, None]
         grams.append(weighted.T @ weighted)
         products.append((values / loudness) @ features)
         squares += float(values @ (values / loudness))
@@ -129,10 +130,14 @@ def _solve(moments: _Moments, variances: Floats, noise: float) -> _Solution:
     """The exact posterior: eliminate each arm's own coefficients, then solve for the shared."""
     identity, (common, own) = np.eye(variances.shape[1]), np.sqrt(variances)
     outer, products = np.outer(own, own), moments.products * (own / noise)
-    whites = np.array([whiten(matrix) for matrix in identity + moments.gram * (outer / noise)])
-    inverses = whites.mT @ whites
-    precision = (identity - inverses) / outer
-    score = (inverses @ products[:, :, None])[:, :, 0]
+    # These arrays are large, so they are reused in place.
+    whites = moments.gram * (outer / noise)
+    for matrix in whites:
+        matrix[:] = whiten(matrix + identity)
+    precision = whites.mT @ whites
+    score = (precision @ products[:, :, None])[:, :, 0]
+    precision -= identity
+    precision /= -outer
     unfitted = moments.squares / noise - np.vdot(score, products)
     score /= own
 
@@ -150,8 +155,9 @@ def _solve(moments: _Moments, variances: Floats, noise: float) -> _Solution:
     ]
     evidence = np.log(np.einsum("aii->ai", whites)).sum() + np.log(white.diagonal()).sum()
     evidence -= (unfitted - lifted @ lifted + moments.size * np.log(noise)) / 2
+    whites *= own
     return _Solution(
-        shared, variances[1] * score, whites * own, fits, np.maximum(precisions, 0), evidence
+        shared, variances[1] * score, whites, fits, np.maximum(precisions, 0), evidence
     )
 
 
