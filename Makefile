@@ -25,5 +25,5 @@ $(VENV)/.core: pyproject.toml | $(BIN)/pip
 	touch $@
 
 $(VENV)/.dev: pyproject.toml | $(BIN)/pip
-	$(BIN)/pip install --quiet --no-compile torch==2.13.0 --editable '.[dev,sb3,cluster]'
+	$(BIN)/pip install --quiet --no-compile --editable '.[dev,sb3,cluster]'
 	touch $@ $(VENV)/.core

@@ -34,7 +34,7 @@ class BanditEnv(gym.Env[Any, Any]):
     """Steps through blocks of rounds that are drawn without regard to the actions."""
 
     metadata = {"render_modes": ["rgb_array"], "render_fps": 30}  # noqa: RUF012
-    observation_space: "gym.spaces.Box[Any]"
+    observation_space: gym.spaces.Box[Any]
 
     def __init__(
         self,

@@ -16,7 +16,7 @@ from contextual_envs import checks
 from contextual_envs.checks import Floats, Ints
 
 NEVER = 2**62  # a lost reward's delay, where delays are integers
-KINDS: dict[str, type["Delay"]] = {}
+KINDS: dict[str, type[Delay]] = {}
 
 
 class Delay(ABC):

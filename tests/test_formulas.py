@@ -37,7 +37,7 @@ def taught(name, data, **params):
     box = gym.spaces.Box(-3, 7, contexts.shape[1:], np.float64)
     problem = Problem(box, gym.spaces.Discrete(ARMS), ARMS)
     agent = contextual_agents.agent_class(name)(problem, 0, **params)
-    agent.learn(map(Feedback, range(-len(arms), 0), shown(contexts), arms, rewards))
+    agent.learn(map(Feedback, range(-len(arms), 0), shown(contexts), arms, rewards, strict=True))
     return agent
 
 

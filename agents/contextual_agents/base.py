@@ -147,7 +147,7 @@ class Agent:
 def _array(name: str, value: Any, *shapes: tuple[int, ...]) -> Floats:
     try:
         array = np.asarray(value, dtype=np.float64)
-    except (TypeError, ValueError):
+    except TypeError, ValueError:
         raise TypeError(f"{name} must be made of numbers, not {value!r}.") from None
     if array.shape not in shapes:
         raise ValueError(f"{name} must have shape {shapes[0]}, not {array.shape}.")

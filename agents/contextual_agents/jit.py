@@ -7,7 +7,7 @@ import inspect
 from collections.abc import Callable, Iterator
 from pathlib import Path
 from types import FunctionType
-from typing import Any, TypeVar
+from typing import Any
 
 import numba
 import numpy as np
@@ -19,8 +19,6 @@ from numba.extending import register_jitable
 import contextual_envs
 
 Record = Any  # a NumPy record: the scalars of a state that change in place
-_Class = TypeVar("_Class", bound=type)
-_Function = TypeVar("_Function", bound=Callable[..., Any])
 
 # Counting references to a state's arrays would cost more than most rules do, so compiled code
 # runs without Numba's runtime. It may slice arrays, but neither make nor return one.
@@ -49,19 +47,19 @@ def record(**fields: float) -> Record:
     return np.array([tuple(fields.values())], layout)[0]
 
 
-def helper(function: _Function) -> _Function:
+def helper[Function: Callable[..., Any]](function: Function) -> Function:
     """Let compiled code call a plain function."""
     _mark(function, "helper")
     return register_jitable(**_OPTIONS, **_INNER)(function)
 
 
-def reduction(function: _Function) -> _Function:
+def reduction[Function: Callable[..., Any]](function: Function) -> Function:
     """A `helper` whose sums may be taken in any order, which lets them use vector registers."""
     _mark(function, "reduction")
     return register_jitable(**_OPTIONS, **_INNER, fastmath={"reassoc", "contract"})(function)
 
 
-def compiled(cls: _Class) -> _Class:
+def compiled[Class: type](cls: Class) -> Class:
     """Let compiled code call the methods of a NamedTuple. In Python they stay as they are."""
     for name, method in vars(cls).items():
         if inspect.isfunction(method) and not name.startswith("__"):

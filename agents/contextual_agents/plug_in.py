@@ -19,7 +19,7 @@ class Regressors(NamedTuple):
     fitted: tuple[Any, ...] = ()
 
     @classmethod
-    def new(cls, regressor: Any, rng: np.random.Generator) -> "Regressors":
+    def new(cls, regressor: Any, rng: np.random.Generator) -> Regressors:
         from sklearn.base import BaseEstimator, clone, is_regressor
 
         if not (isinstance(regressor, BaseEstimator) and is_regressor(regressor)):
@@ -33,7 +33,7 @@ class Regressors(NamedTuple):
                 template.set_params(**{name: int(rng.integers(2**31))})
         return cls(template)
 
-    def fit(self, data: list[tuple[Floats, Floats]]) -> "Regressors":
+    def fit(self, data: list[tuple[Floats, Floats]]) -> Regressors:
         from sklearn.base import clone
 
         return self._replace(fitted=tuple(clone(self.template).fit(*own) for own in data))

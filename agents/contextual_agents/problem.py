@@ -14,8 +14,8 @@ from contextual_envs.base import BanditEnv
 class Problem:
     """Spaces, and whatever else the env states. Nothing here leads to the true means."""
 
-    observation_space: "gym.spaces.Box[Any]"
-    action_space: "gym.spaces.Discrete[Any]"
+    observation_space: gym.spaces.Box[Any]
+    action_space: gym.spaces.Discrete[Any]
     n_arms: int
     horizon: int | None = None
     window: int | None = None  # rounds after which a silent decision arrives as a zero
@@ -46,7 +46,7 @@ class Problem:
         return "regret" if self.thresholds is None else "good-arm"
 
     @classmethod
-    def of(cls, env: gym.Env, bounds: Any = None) -> "Problem":
+    def of(cls, env: gym.Env, bounds: Any = None) -> Problem:
         """The facts of an env with a Box and a Discrete. `bounds` replaces those of the Box."""
         if not isinstance(env, gym.Env):
             raise TypeError(f"Expected one Gymnasium env, as from gym.make, not {env!r}.")
@@ -82,10 +82,10 @@ def _check_spaces(observations: Any, actions: Any) -> None:
         )
 
 
-def _box(bounds: Any, shape: tuple[int, ...]) -> "gym.spaces.Box[Any]":
+def _box(bounds: Any, shape: tuple[int, ...]) -> gym.spaces.Box[Any]:
     try:
         low, high = (np.broadcast_to(np.asarray(end, dtype=float), shape) for end in bounds)
-    except (TypeError, ValueError):
+    except TypeError, ValueError:
         raise ValueError(
             f"bounds must be (low, high), each a number or of shape {shape}, not {bounds!r}."
         ) from None

@@ -4,21 +4,20 @@ import functools
 import importlib
 import pkgutil
 from collections.abc import Callable
-from typing import Any, TypeVar
+from typing import Any
 
 import gymnasium as gym
 
 from contextual_agents.problem import Problem
 from contextual_envs import checks
 
-_Class = TypeVar("_Class", bound=type)
 _classes: dict[str, type] = {}
 
 
-def register(name: str) -> Callable[[_Class], _Class]:
+def register[Class: type](name: str) -> Callable[[Class], Class]:
     """Make an agent class known to `make` under this name."""
 
-    def add(cls: _Class) -> _Class:
+    def add(cls: Class) -> Class:
         if _classes.get(name, cls).__module__ != cls.__module__:
             raise ValueError(f"The name {name!r} is taken by {_classes[name].__module__}.")
         _classes[name] = cls

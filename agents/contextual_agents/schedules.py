@@ -23,7 +23,7 @@ class Schedule(NamedTuple):
     logs: float = 0.0
 
     @classmethod
-    def parse(cls, name: str, value: Any) -> "Schedule":
+    def parse(cls, name: str, value: Any) -> Schedule:
         """From one of the `NAMED` schedules, or from a constant."""
         if isinstance(value, str):
             return cls(1.0, *NAMED[checks.choice(f"{name} schedule", value, NAMED)])

@@ -88,7 +88,7 @@ def _arrow(cells: pd.Series) -> Any:
         cells = cells.astype(float if numeric else "string")
     try:
         return pa.array(cells, from_pandas=True)
-    except (pa.ArrowException, OverflowError):
+    except pa.ArrowException, OverflowError:
         return pa.array(cells.astype("string"))
 
 

@@ -198,7 +198,7 @@ def reproduce(paper: str | None, out: Path, **options: Any) -> None:
         click.echo(f"Wrote {page}")
 
 
-def finish(results: "Results", page: Path, overall_only: bool = False) -> None:
+def finish(results: Results, page: Path, overall_only: bool = False) -> None:
     """Print the tables and any failures, which make the exit status 1."""
     from contextual_bench.reports import tables, text
 

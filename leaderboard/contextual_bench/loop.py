@@ -27,12 +27,12 @@ class Queue(NamedTuple):
     book: Record
 
     @classmethod
-    def new(cls, dimension: int, objectives: int) -> "Queue":
+    def new(cls, dimension: int, objectives: int) -> Queue:
         keys, slots, arms = np.zeros((3, 0), np.int64)
         contexts, paid = np.zeros((0, dimension)), np.zeros((0, objectives))
         return cls(keys, slots, contexts, arms, paid, record(waiting=0))
 
-    def with_room(self, more: int) -> "Queue":
+    def with_room(self, more: int) -> Queue:
         old, needed = len(self.keys), int(self.book["waiting"]) + more
         if needed <= old:
             return self

@@ -22,7 +22,7 @@ _SUMMARY = [
 ]
 
 
-def summary(tasks: Sequence["TaskRecord"], cells: Sequence["CellRecord"]) -> pd.DataFrame:
+def summary(tasks: Sequence[TaskRecord], cells: Sequence[CellRecord]) -> pd.DataFrame:
     rows = []
     for task in tasks:
         own = [cell for cell in cells if cell.task == task.name]
@@ -39,7 +39,7 @@ def summary(tasks: Sequence["TaskRecord"], cells: Sequence["CellRecord"]) -> pd.
     return pd.DataFrame(rows, columns=_SUMMARY).astype(counts | {"tied": bool})
 
 
-def overall(tasks: Sequence["TaskRecord"], cells: Sequence["CellRecord"]) -> pd.DataFrame:
+def overall(tasks: Sequence[TaskRecord], cells: Sequence[CellRecord]) -> pd.DataFrame:
     by_agent: dict[str, dict[str, CellRecord]] = {}
     for cell in cells:
         by_agent.setdefault(cell.agent, {})[cell.task] = cell
@@ -64,27 +64,27 @@ def overall(tasks: Sequence["TaskRecord"], cells: Sequence["CellRecord"]) -> pd.
     return frame.astype({"rank": "Int64", "seeds": "Int64"})
 
 
-def _values(cell: "CellRecord", task: "TaskRecord") -> pd.Series:
+def _values(cell: CellRecord, task: TaskRecord) -> pd.Series:
     return pd.Series(_column(cell, MEASURE[task.track]), _column(cell, "seed"), dtype=float)
 
 
-def _column(cell: "CellRecord", name: str) -> Any:
+def _column(cell: CellRecord, name: str) -> Any:
     return np.array([run[name] for run in cell.runs])
 
 
-def _microseconds(cell: "CellRecord") -> float:
+def _microseconds(cell: CellRecord) -> float:
     """The median over seeds, as a process's first episode also pays for imports."""
     return float(np.median(1e6 * _column(cell, "seconds") / _column(cell, "rounds")))
 
 
-def _status(cell: "CellRecord") -> str:
+def _status(cell: CellRecord) -> str:
     if cell.delta is None:
         return cell.status
     errors = int((_column(cell, "outcome") == "wrong").sum())
     return TOO_MANY_ERRORS if statistics.exceeds(errors, len(cell.runs), cell.delta) else "ok"
 
 
-def _standing(cell: "CellRecord", task: "TaskRecord") -> dict[str, Any]:
+def _standing(cell: CellRecord, task: TaskRecord) -> dict[str, Any]:
     row = {"track": task.track, "task": task.name, "agent": cell.agent, "error": cell.error}
     known: dict[str, Any] = row | {"status": _status(cell), "tied": False}
     if cell.status != "ok":
@@ -105,13 +105,13 @@ def _standing(cell: "CellRecord", task: "TaskRecord") -> dict[str, Any]:
 
 
 def _score(
-    tasks: list["TaskRecord"], cells: dict[str, "CellRecord"], uniform: dict[str, pd.Series]
+    tasks: list[TaskRecord], cells: dict[str, CellRecord], uniform: dict[str, pd.Series]
 ) -> dict[str, Any]:
     """One agent's line. Any set of tasks with a gap has no score, so dodging one cannot pay."""
     states = {task.name: _status(cells[task.name]) for task in tasks if task.name in cells}
     done = {t.name: _values(cells[t.name], t) for t in tasks if states.get(t.name) == "ok"}
 
-    def mean_over(some: list["TaskRecord"]) -> tuple[float, float, float]:
+    def mean_over(some: list[TaskRecord]) -> tuple[float, float, float]:
         if not some or any(task.name not in done for task in some):
             return np.nan, np.nan, np.nan
         baselines = [uniform[task.name] for task in some if task.track == "regret"]

@@ -31,7 +31,7 @@ class Additive(NamedTuple):
     coefficients: Floats  # chosen x basis functions x arms
 
     @classmethod
-    def new(cls, n_arms: int) -> "Additive":
+    def new(cls, n_arms: int) -> Additive:
         return cls(_splines(), np.zeros(0, np.int64), np.zeros(n_arms), np.zeros((0, 0, n_arms)))
 
     def predict(self, x: Floats, means: Floats) -> None:
@@ -41,7 +41,7 @@ class Additive(NamedTuple):
             for k in range(len(values)):
                 add_scaled(means, values[k], self.coefficients[term, k])
 
-    def fit(self, data: list[tuple[Floats, Floats]]) -> "Additive":
+    def fit(self, data: list[tuple[Floats, Floats]]) -> Additive:
         most = max(256, _SCREENED // data[0][0].shape[1])
         chosen = _choose([(contexts[:most], rewards[:most]) for contexts, rewards in data])
         fits = [_ridge(_expand(contexts[:, chosen]), rewards) for contexts, rewards in data]

@@ -27,7 +27,7 @@ class Binned(NamedTuple):
     nearest: Floats
 
     @classmethod
-    def new(cls, n_arms: int, dimension: int, bandwidth: Schedule, base: float) -> "Binned":
+    def new(cls, n_arms: int, dimension: int, bandwidth: Schedule, base: float) -> Binned:
         return cls(History.new(dimension, base), Cells.new(1), bandwidth, np.zeros(n_arms)).upkeep()
 
     def add(self, x: Floats, arm: int, reward: float, clock: Record) -> None:
@@ -59,7 +59,7 @@ class Binned(NamedTuple):
         for arm in range(len(counts)):
             counts[arm] = max(counts[arm], 1.0)
 
-    def upkeep(self) -> "Binned":
+    def upkeep(self) -> Binned:
         history = self.history.advanced()
         rows, dimension = history.contexts.shape
         # At every fifth power of 2, 1 / 2b is whole, and rounding must not decide the matter.

@@ -22,7 +22,7 @@ class Cells(NamedTuple):
     bins: int
 
     @classmethod
-    def new(cls, bins: int, room: int = 64) -> "Cells":
+    def new(cls, bins: int, room: int = 64) -> Cells:
         return cls(Table.new(room), np.zeros(room), np.zeros(room), bins)
 
     def add(self, x: Floats, arm: int, reward: float, clock: Record) -> None:
@@ -47,7 +47,7 @@ class Cells(NamedTuple):
             entry = self.table.find(mix(cell, arm))
             counts[arm] = self.counts[entry] if entry >= 0 else 0.0
 
-    def upkeep(self) -> "Cells":
+    def upkeep(self) -> Cells:
         room = 2 * len(self.sums)
         counts, sums = extended(self.counts, room), extended(self.sums, room)
         return Cells(self.table.grown(room), counts, sums, self.bins)

@@ -28,7 +28,7 @@ class Cohorts(NamedTuple):
     abandoned: Floats  # arms x bins: the ages that an earlier episode's pending decisions missed
 
     @classmethod
-    def new(cls, n_arms: int, features: int, laws: DelayLaws) -> "Cohorts":
+    def new(cls, n_arms: int, features: int, laws: DelayLaws) -> Cohorts:
         size, span = features**2, int(laws.span)
         count = min(max(_NUMBERS // (n_arms * size), FEWEST), MOST, span)
         checks.integer("Arms x (covariates + 1)^2", n_arms * size, 0, MAX_ENTRIES // (FEWEST + 4))

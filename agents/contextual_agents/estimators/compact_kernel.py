@@ -38,7 +38,7 @@ class CompactKernel(NamedTuple):
     @classmethod
     def new(
         cls, n_arms: int, dimension: int, bandwidth: Schedule, kernel: str, c5: float
-    ) -> "CompactKernel":
+    ) -> CompactKernel:
         history, tree = History.new(dimension, first=32), MomentTree.new(1, 1, 1.0, 1)
         scratch = np.zeros((5, n_arms))
         return cls(history, tree, bandwidth, kernel == "uniform", c5, *scratch).upkeep()
@@ -113,7 +113,7 @@ class CompactKernel(NamedTuple):
     def support(self, x: Floats, counts: Floats) -> None:
         copy(counts, self.weights)
 
-    def upkeep(self) -> "CompactKernel":
+    def upkeep(self) -> CompactKernel:
         history, tree = self.history.advanced(), self.tree
         rows, dimension = history.contexts.shape
         if dimension <= FEW_COVARIATES:

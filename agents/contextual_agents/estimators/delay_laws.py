@@ -35,7 +35,7 @@ class DelayLaws(NamedTuple):
     weights: Floats
 
     @classmethod
-    def new(cls, n_arms: int, span: int) -> "DelayLaws":
+    def new(cls, n_arms: int, span: int) -> DelayLaws:
         bins = min(BINS, math.ceil(math.sqrt(span)))
         edges = np.linspace(0, 1, bins + 1) ** 2
         survivals = [np.exp(-((edges / scale) ** shape)) for shape in SHAPES for scale in SCALES]

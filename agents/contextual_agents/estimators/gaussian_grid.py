@@ -32,7 +32,7 @@ class GaussianGrid(NamedTuple):
     line: Floats
 
     @classmethod
-    def new(cls, n_arms: int, dimension: int, bandwidth: float, rewards: int) -> "GaussianGrid":
+    def new(cls, n_arms: int, dimension: int, bandwidth: float, rewards: int) -> GaussianGrid:
         """A grid for bandwidths from this one up, in use only if it beats a sum over `rewards`."""
         steps = math.ceil(_NODES_A_BANDWIDTH / bandwidth)
         nodes, used = steps + _STENCIL, min(steps + _STENCIL, 2 * _REACH * _NODES_A_BANDWIDTH)

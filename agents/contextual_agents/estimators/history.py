@@ -25,7 +25,7 @@ class History(NamedTuple):
     base: float
 
     @classmethod
-    def new(cls, dimension: int, base: float = 2.0, first: int = 1) -> "History":
+    def new(cls, dimension: int, base: float = 2.0, first: int = 1) -> History:
         stage = stage_for(first, 1.0, base)
         room = int(stage) + 1
         arrays = np.zeros((room, dimension)), np.zeros(room, np.int64), np.zeros(room)
@@ -39,7 +39,7 @@ class History(NamedTuple):
         if self.book.kept > self.stage:
             clock.upkeep = True
 
-    def advanced(self) -> "History":
+    def advanced(self) -> History:
         """The same rewards with room for the stage now reached, and none of them filed."""
         size = int(self.book["kept"])
         stage = stage_for(size, self.stage, self.base)

@@ -102,7 +102,7 @@ class LocalLinear(NamedTuple):
     def support(self, x: Floats, counts: Floats) -> None:
         copy(counts, self.weights)
 
-    def upkeep(self) -> "LocalLinear":
+    def upkeep(self) -> LocalLinear:
         history = self.history.advanced()
         rows, dimension = history.contexts.shape
         width = self.bandwidth.at(history.stage)

@@ -44,7 +44,7 @@ class MomentTree(NamedTuple):
     tolerance: float
 
     @classmethod
-    def new(cls, n_arms: int, d: int, bandwidth: float, rewards: int) -> "MomentTree":
+    def new(cls, n_arms: int, d: int, bandwidth: float, rewards: int) -> MomentTree:
         """With room for `rewards`, for windows of about that half-width. Box k is arm k's root."""
         depth = d * math.ceil(math.log2(_FINEST[d] / min(bandwidth, 1)))
         room = n_arms + 256 + 4 * rewards // _LEAF[d]

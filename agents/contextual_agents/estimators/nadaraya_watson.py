@@ -34,7 +34,7 @@ class NadarayaWatson(NamedTuple):
     weights: Floats
 
     @classmethod
-    def new(cls, n_arms: int, dimension: int, bandwidth: Schedule) -> "NadarayaWatson":
+    def new(cls, n_arms: int, dimension: int, bandwidth: Schedule) -> NadarayaWatson:
         history, grid = History.new(dimension, first=32), GaussianGrid.new(n_arms, 1, 1.0, 0)
         links, (counts, weights) = np.zeros(n_arms, np.int64), np.zeros((2, n_arms))
         return cls(history, grid, bandwidth, links, links, counts, weights).upkeep()
@@ -77,7 +77,7 @@ class NadarayaWatson(NamedTuple):
     def support(self, x: Floats, counts: Floats) -> None:
         copy(counts, self.weights)
 
-    def upkeep(self) -> "NadarayaWatson":
+    def upkeep(self) -> NadarayaWatson:
         history, n_arms = self.history.advanced(), len(self.counts)
         rows, dimension = history.contexts.shape
         grid = GaussianGrid.new(n_arms, dimension, self.bandwidth.at(rows), 3 * rows // 4)

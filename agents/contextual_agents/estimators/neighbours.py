@@ -74,7 +74,7 @@ class Neighbours(NamedTuple):
     step: float
 
     @classmethod
-    def new(cls, n_arms: int, dimension: int) -> "Neighbours":
+    def new(cls, n_arms: int, dimension: int) -> Neighbours:
         store: Any
         if dimension <= FEW_COVARIATES:
             bins = BINS[dimension]

@@ -27,7 +27,7 @@ class Refitted(NamedTuple):
     book: Record
 
     @classmethod
-    def new(cls, model: Any, n_arms: int, dimension: int, opening: int, base: float) -> "Refitted":
+    def new(cls, model: Any, n_arms: int, dimension: int, opening: int, base: float) -> Refitted:
         opening = checks.integer("opening", opening, 1, checks.MAX_HORIZON)
         history = History.new(dimension, checks.number("base", base, 1.1, 10))
         counts, sums = np.zeros((2, n_arms))
@@ -49,7 +49,7 @@ class Refitted(NamedTuple):
             ready = self.counts[arm] >= self.opening
             means[arm] = self.sums[arm] / self.counts[arm] if ready else np.nan
 
-    def upkeep(self) -> "Refitted":
+    def upkeep(self) -> Refitted:
         history, model = self.history.advanced(), self.model
         if not self.book["lacking"]:
             arms = history.arms[: history.book["kept"]]

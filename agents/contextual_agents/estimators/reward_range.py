@@ -17,7 +17,7 @@ class RewardRange(NamedTuple):
     book: Record
 
     @classmethod
-    def new(cls) -> "RewardRange":
+    def new(cls) -> RewardRange:
         moments = {"count": 0, "mean": 0.0, "scatter": 0.0, "least": math.inf, "most": -math.inf}
         return cls(record(low=0.0, width=1.0, binary=True, **moments))
 

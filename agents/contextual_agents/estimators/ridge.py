@@ -28,7 +28,7 @@ class Ridge(NamedTuple):
     gain: Floats
 
     @classmethod
-    def new(cls, n_arms: int, dimension: int, ridge: float = 1.0) -> "Ridge":
+    def new(cls, n_arms: int, dimension: int, ridge: float = 1.0) -> Ridge:
         # On [0, 1] slopes are twice as large, so the same penalty is a quarter.
         penalty = checks.number("ridge", ridge, 1e-8, 1e12) / 4
         checks.integer("Arms x covariates^2", n_arms * dimension**2, 0, MAX_ENTRIES)
@@ -70,5 +70,5 @@ class Ridge(NamedTuple):
                 leverage += self.offset[j] * dot(self.inverses[arm, j], self.offset)
             counts[arm] = 1 / (1 / self.counts[arm] + max(leverage, 0.0))
 
-    def upkeep(self) -> "Ridge":
+    def upkeep(self) -> Ridge:
         return self

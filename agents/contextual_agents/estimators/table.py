@@ -36,7 +36,7 @@ class Table(NamedTuple):
     book: Record
 
     @classmethod
-    def new(cls, room: int) -> "Table":
+    def new(cls, room: int) -> Table:
         slots = np.full(2 << room.bit_length(), -1)
         return cls(slots, np.zeros(room, np.int64), record(used=0))
 
@@ -60,7 +60,7 @@ class Table(NamedTuple):
             self.book.used += 1
         return self.slots[slot]
 
-    def grown(self, room: int) -> "Table":
+    def grown(self, room: int) -> Table:
         table = Table.new(room)._replace(keys=extended(self.keys, room))
         native(_reinsert, table, 0)(table, int(self.book["used"]))
         return table

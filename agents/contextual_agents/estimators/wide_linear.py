@@ -32,7 +32,7 @@ class WideLinear(NamedTuple):
     weights: Floats
 
     @classmethod
-    def new(cls, n_arms: int, history: History, bandwidth: Schedule, ridge: float) -> "WideLinear":
+    def new(cls, n_arms: int, history: History, bandwidth: Schedule, ridge: float) -> WideLinear:
         distances, row_weights = np.zeros((2, SEARCHED))
         earlier, rows = np.zeros((2, SEARCHED), np.int64)
         latest, nearest = np.zeros(n_arms, np.int64), np.zeros((n_arms, NEIGHBOURS))
@@ -117,5 +117,5 @@ class WideLinear(NamedTuple):
     def support(self, x: Floats, counts: Floats) -> None:
         copy(counts, self.weights)
 
-    def upkeep(self) -> "WideLinear":
+    def upkeep(self) -> WideLinear:
         return self._replace(history=self.history.advanced())

@@ -63,7 +63,7 @@ class Betting(NamedTuple):
     needed_against: float
 
     @classmethod
-    def new(cls, agent: GoodArmAgent) -> "Betting":
+    def new(cls, agent: GoodArmAgent) -> Betting:
         n_arms, delta, shape = agent.problem.n_arms, agent.delta, agent.sigmas.shape
         weights, even = size_weights(), np.ones_like(SIZES)
         share = against = delta / n_arms

@@ -37,7 +37,7 @@ class Search(NamedTuple):
     shortfalls: Floats
 
     @classmethod
-    def new(cls, problem: Problem, ranking: Any, test: Any) -> "Search":
+    def new(cls, problem: Problem, ranking: Any, test: Any) -> Search:
         thresholds, n_arms = np.array(problem.thresholds, dtype=float), problem.n_arms
         return cls(
             ranking,

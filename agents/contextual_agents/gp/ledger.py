@@ -29,7 +29,7 @@ class Decisions(NamedTuple):
     totals: Record
 
     @classmethod
-    def new(cls, n_arms: int, d: int, window: int) -> "Decisions":
+    def new(cls, n_arms: int, d: int, window: int) -> Decisions:
         size = max(min(_REACH, _NUMBERS // 4 // d), window + 2)
         most = _NUMBERS_FOR_A_WINDOW // (d + _DECISION.itemsize // 8) - 2
         if window > most:
@@ -98,7 +98,7 @@ class Archive(NamedTuple):
     rewards: Floats
 
     @classmethod
-    def new(cls, d: int, size: int) -> "Archive":
+    def new(cls, d: int, size: int) -> Archive:
         return cls(np.zeros((size, d)), np.zeros(size, np.int64), np.zeros(size))
 
     def keep(self, number: int, x: Floats, arm: int, reward: float) -> None:
@@ -106,6 +106,6 @@ class Archive(NamedTuple):
         copy(self.contexts[slot], x)
         self.arms[slot], self.rewards[slot] = arm, reward
 
-    def grown(self, size: int) -> "Archive":
+    def grown(self, size: int) -> Archive:
         size = min(max(size, len(self.rewards)), _MOST_KEPT, _NUMBERS // self.contexts.shape[1])
         return Archive(*(extended(array, size) for array in self))

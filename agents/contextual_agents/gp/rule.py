@@ -38,7 +38,7 @@ class AutoRule(NamedTuple):
     marks: Record
 
     @classmethod
-    def new(cls, n_arms: int, d: int, window: int) -> "AutoRule":
+    def new(cls, n_arms: int, d: int, window: int) -> AutoRule:
         first = min(max(n_arms, 4), 24)
         decisions = Decisions.new(n_arms, d, window)
         marks = record(due=first, earliest=first, counted=_LONG_AGO)
@@ -146,7 +146,7 @@ class AutoRule(NamedTuple):
                 best, top = arm, score
         return best
 
-    def upkeep(self, clock: Record) -> "AutoRule":
+    def upkeep(self, clock: Record) -> AutoRule:
         rewards = int(self.decisions.totals["rewards"])
         contexts, arms, paid = self.archive
         model = fitting.refit(self.model, contexts[:rewards], arms[:rewards], paid[:rewards])

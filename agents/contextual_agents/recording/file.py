@@ -133,7 +133,7 @@ def _object(line: list[str]) -> dict[str, Any]:
     """The JSON object on a line, or an empty one if there is none."""
     try:
         value = json.loads("".join(line))
-    except (ValueError, RecursionError):
+    except ValueError, RecursionError:
         return {}
     return value if isinstance(value, dict) else {}
 

@@ -43,7 +43,7 @@ class Recorder:
         self._start(agent, file.Header(_label(agent), file.as_stored(params), seed, *sizes), log)
 
     @classmethod
-    def load(cls, path: str | os.PathLike, agent: Any = None, **params: Any) -> "Recorder":
+    def load(cls, path: str | os.PathLike, agent: Any = None, **params: Any) -> Recorder:
         """Resume from a file, by playing its log again to a new agent with the same seed.
 
         An agent that is not in the zoo must be passed as `agent`, since a file never chooses code

@@ -40,7 +40,7 @@ class ByMargin(NamedTuple):
     book: Record
 
     @classmethod
-    def new(cls, schedule: Schedule, threshold: float, n_arms: int) -> "ByMargin":
+    def new(cls, schedule: Schedule, threshold: float, n_arms: int) -> ByMargin:
         return cls(schedule, threshold, np.zeros(n_arms), record(seen=0, mean=0.0, scatter=0.0))
 
     def variance(self, history: History) -> float:

@@ -41,7 +41,7 @@ class Posterior(NamedTuple):
     lever: Floats
 
     @classmethod
-    def new(cls, n_arms: int, size: int) -> "Posterior":
+    def new(cls, n_arms: int, size: int) -> Posterior:
         factors, whitened = np.zeros((n_arms, size, size)), np.zeros((n_arms, size))
         return cls(factors, whitened, np.zeros(n_arms), np.zeros(size))
 
@@ -71,7 +71,7 @@ class Censored(NamedTuple):
     chances: Floats
 
     @classmethod
-    def new(cls, n_arms: int, dimension: int, span: int, spread: float) -> "Censored":
+    def new(cls, n_arms: int, dimension: int, span: int, spread: float) -> Censored:
         size, laws = dimension + 1, DelayLaws.new(n_arms, span)
         arrivals, exposures, scores, chances = np.zeros((4, n_arms))
         return cls(

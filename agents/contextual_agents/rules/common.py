@@ -1,14 +1,12 @@
 """Steps that most rules share."""
 
 import math
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
 
 from contextual_agents.jit import Record, compiled, helper
 from contextual_envs.checks import Floats
-
-_Class = TypeVar("_Class", bound=type)
 
 
 @helper
@@ -52,7 +50,7 @@ def favour_best(scores: Floats, each_other: float, chances: Floats) -> None:
         chances[arm] = each_best if scores[arm] == best else each_other
 
 
-def rule(cls: _Class) -> _Class:
+def rule[Class: type](cls: Class) -> Class:
     """`@compiled`, after adding the usual methods that the class does not write itself.
 
     `choose` draws from its `distribution`. `update`, `estimates` and `upkeep` pass on to its

@@ -40,7 +40,7 @@ class Elimination(NamedTuple):
     @classmethod
     def new(
         cls, estimator: Any, n_arms: int, dimension: int, epsilon: float, base: float
-    ) -> "Elimination":
+    ) -> Elimination:
         epsilon = checks.number("epsilon", epsilon, 0, 1)
         counts, evidence, allowance, means, chances = np.zeros((5, n_arms))
         book, place = record(stage=1.0, margin=0.0, fresh=False), np.zeros(dimension)
@@ -99,6 +99,6 @@ class Stages(NamedTuple):
     base: float
 
     @classmethod
-    def checked(cls, bandwidth: float, base: float) -> "Stages":
+    def checked(cls, bandwidth: float, base: float) -> Stages:
         schedule = Schedule(checks.number("bandwidth", bandwidth, 1e-3, 1e3), 1 / 5)
         return cls(schedule, checks.number("base", base, 1.1, 10))

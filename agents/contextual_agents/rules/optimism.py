@@ -27,7 +27,7 @@ class Optimism(NamedTuple):
     chances: Floats
 
     @classmethod
-    def new(cls, estimator: Any, n_arms: int, alpha: float, growing: bool) -> "Optimism":
+    def new(cls, estimator: Any, n_arms: int, alpha: float, growing: bool) -> Optimism:
         alpha = checks.number("alpha", alpha, 0, checks.MAX_REWARD)
         return cls(estimator, alpha, growing, *np.zeros((3, n_arms)))
 

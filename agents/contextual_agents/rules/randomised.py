@@ -39,7 +39,7 @@ class Fixed(NamedTuple):
     epsilon: float
 
     @classmethod
-    def checked(cls, epsilon: float) -> "Fixed":
+    def checked(cls, epsilon: float) -> Fixed:
         return cls(checks.number("epsilon", epsilon, 0, 1))
 
     def rate(self, estimator: Any, x: Floats, means: Floats, clock: Record) -> float:
@@ -60,7 +60,7 @@ class Randomised(NamedTuple):
     chances: Floats
 
     @classmethod
-    def new(cls, estimator: Any, n_arms: int, exploration: Any, opening: int = 0) -> "Randomised":
+    def new(cls, estimator: Any, n_arms: int, exploration: Any, opening: int = 0) -> Randomised:
         opening = checks.integer("opening", opening, 0, checks.MAX_HORIZON)
         return cls(estimator, exploration, opening, np.zeros(n_arms), np.zeros(n_arms))
 

@@ -26,7 +26,7 @@ class Sampling(NamedTuple):
     chances: Floats
 
     @classmethod
-    def new(cls, estimator: Any, problem: Problem, sigma: float | None) -> "Sampling":
+    def new(cls, estimator: Any, problem: Problem, sigma: float | None) -> Sampling:
         """`sigma` defaults to the scale that the problem states, and else to 1."""
         sigma = checks.positive("sigma", problem.sigma or 1.0 if sigma is None else sigma)
         return cls(estimator, sigma, *np.zeros((3, problem.n_arms)))

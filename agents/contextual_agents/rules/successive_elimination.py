@@ -51,7 +51,7 @@ class SuccessiveElimination(NamedTuple):
         caution: float,
         sigma: float,
         lipschitz: float,
-    ) -> "SuccessiveElimination":
+    ) -> SuccessiveElimination:
         depths = np.arange(finest_depth(n_arms, dimension, horizon, beta) + 1)
         bins, sides = 2 ** (dimension * depths), 0.5**depths
         pulls, counts, means, radii = np.zeros((4, bins.sum(), n_arms))

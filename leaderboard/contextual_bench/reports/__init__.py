@@ -9,7 +9,7 @@ if TYPE_CHECKING:
 MARK = "<!-- Written by contextual-bench; edits will be lost. -->"
 
 
-def write(results: "Results", out: Path, markdown: str, page: str) -> Path:
+def write(results: Results, out: Path, markdown: str, page: str) -> Path:
     """Write everything into `out`, each file atomically, and return the HTML page's path."""
     from contextual_bench.reports import charts, figures, pages, tables, text
     from contextual_bench.results import FILE

@@ -33,7 +33,7 @@ def ranking(summary: pd.DataFrame, overall: pd.DataFrame, placed: list[str]) -> 
     return [name for name in dict.fromkeys(names) if name in ran and name != BASELINE]
 
 
-def curves(results: "Results") -> list[Chart]:
+def curves(results: Results) -> list[Chart]:
     charts: dict[str, Chart] = {}
     for cell in results.cells:
         if cell.curve:
@@ -46,7 +46,7 @@ def curves(results: "Results") -> list[Chart]:
     return list(charts.values())
 
 
-def sweeps(results: "Results", summary: pd.DataFrame) -> list[Chart]:
+def sweeps(results: Results, summary: pd.DataFrame) -> list[Chart]:
     """Final regret across the tasks that differ in nothing but their delay."""
     finals = summary[summary.status == "ok"].set_index(["agent", "task"])[["mean", "margin"]]
     charts = []
@@ -63,7 +63,7 @@ def sweeps(results: "Results", summary: pd.DataFrame) -> list[Chart]:
     return charts
 
 
-def _problems(tasks: list["TaskRecord"]) -> list[list["TaskRecord"]]:
+def _problems(tasks: list[TaskRecord]) -> list[list[TaskRecord]]:
     groups: dict[tuple[str, int], list[TaskRecord]] = {}
     seen: collections.Counter[tuple[str, str]] = collections.Counter()
     for task in tasks:
@@ -76,7 +76,7 @@ def _problems(tasks: list["TaskRecord"]) -> list[list["TaskRecord"]]:
     return list(groups.values())
 
 
-def _series(tasks: list["TaskRecord"]) -> dict[str, dict[str, str]]:
+def _series(tasks: list[TaskRecord]) -> dict[str, dict[str, str]]:
     """Each task's tick: along growing delays, along growing losses, or else as they come."""
     delays = {task.name: task.kwargs.get("delay", 0) for task in tasks}
     sizes: dict[str, dict[str, Any]] = {"constant": {}, "lost": {}}

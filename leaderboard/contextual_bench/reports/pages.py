@@ -24,7 +24,7 @@ _TEMPLATES = jinja2.Environment(
 _TEMPLATES.filters |= {"text": text.escape_markdown, "table": text.markdown}
 
 
-def markdown(results: "Results", tables: Tables, images: Sequence[str], page: str) -> str:
+def markdown(results: Results, tables: Tables, images: Sequence[str], page: str) -> str:
     template = _TEMPLATES.get_template("report.md")
     return template.render(
         _shared(results, tables), mark=MARK, images=images, page=page, shown=len(charts.COLOURS)
@@ -32,7 +32,7 @@ def markdown(results: "Results", tables: Tables, images: Sequence[str], page: st
 
 
 def html(
-    results: "Results",
+    results: Results,
     tables: Tables,
     sweeps: Sequence[Chart],
     curves: Sequence[Chart],
@@ -49,7 +49,7 @@ def html(
     return _TEMPLATES.get_template("report.html").render(_shared(results, tables), data=data)
 
 
-def _shared(results: "Results", tables: Tables) -> dict[str, Any]:
+def _shared(results: Results, tables: Tables) -> dict[str, Any]:
     gaps: dict[tuple[str, str, str], list[str]] = {}
     for cell in results.cells:
         if cell.status != "ok":

@@ -32,7 +32,7 @@ class Table(NamedTuple):
 
 
 class Tables:
-    def __init__(self, results: "Results", summary: pd.DataFrame, overall: pd.DataFrame) -> None:
+    def __init__(self, results: Results, summary: pd.DataFrame, overall: pd.DataFrame) -> None:
         by_task = dict(list(summary.groupby("task", sort=False)))
         self.by_task = [_task_table(task, by_task[task.name]) for task in results.tasks]
         # With one task, its own table says it all.
@@ -43,12 +43,12 @@ class Tables:
         ]
 
 
-def all_tables(results: "Results") -> list[Table]:
+def all_tables(results: Results) -> list[Table]:
     tables = Tables(results, results.summary(), results.overall())
     return [*tables.by_task, *tables.overall]
 
 
-def overall_tables(results: "Results") -> list[Table]:
+def overall_tables(results: Results) -> list[Table]:
     tables = Tables(results, results.summary(), results.overall())
     return tables.overall or tables.by_task
 
@@ -104,7 +104,7 @@ _MEASURES = {
 }
 
 
-def _task_table(task: "TaskRecord", rows: pd.DataFrame) -> Table:
+def _task_table(task: TaskRecord, rows: pd.DataFrame) -> Table:
     kwargs = {key: value for key, value in task.kwargs.items() if key != "horizon"}
     limit = "at most " if task.track == "good-arm" else ""
     length = f", {limit}{task.horizon:,} rounds" if task.horizon else ""

@@ -48,7 +48,7 @@ def _terminal_table(table: Table) -> str:
     return "\n".join([f"{table.title}: {table.caption}", *body])
 
 
-def failures(results: "Results") -> str:
+def failures(results: Results) -> str:
     """Each failed cell, under the first traceback of its agent."""
     lines, seen = [], set()
     for cell in sorted(results.failures, key=lambda cell: cell.agent):
