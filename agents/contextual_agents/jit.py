@@ -102,18 +102,19 @@ def _mark(decorated: Any, decorator: str) -> None:
 
 
 def _register(cls: type, name: str, method: Callable[..., Any]) -> None:
-    dispatcher = numba.njit(**_OPTIONS, **_INNER)(method)
+    # Numba reads a method's annotations, which may name its class: that has no name yet.
+    dispatcher = functools.cache(lambda: numba.njit(**_OPTIONS, **_INNER)(method))
 
     class Call(AbstractTemplate):
         key = (cls, name)
 
         def generic(self, args: Any, keywords: Any) -> Any:
-            callee = types.Dispatcher(dispatcher)
+            callee = types.Dispatcher(dispatcher())
             return callee.get_call_type(self.context, (self.this, *args), keywords).as_method()
 
     @lower_builtin(Call.key, types.VarArg(types.Any))
     def lower(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        return context.get_function(types.Dispatcher(dispatcher), signature)(builder, args)
+        return context.get_function(types.Dispatcher(dispatcher()), signature)(builder, args)
 
     _methods[cls, name] = Call
 

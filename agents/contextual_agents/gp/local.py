@@ -29,7 +29,8 @@ _MOST_FACTORS, _MOST_CENTRES = 128, 256
 _SAMPLE, _STEPS = 600, 3
 _CHUNK = 2048
 _MANY = 32  # covariates
-_HEAD_START = 5.0  # in evidence, as the series has far more settings to overfit with
+# In evidence, as the series has far more settings to overfit with, and more for each covariate.
+_HEAD_START, _PER_COVARIATE, _MOST_COUNTED = 5.0, 0.16, 64
 
 
 def first_settings(d: int) -> Floats:
@@ -43,7 +44,7 @@ def fit(
     sample = _sample(data)
     pooled = np.vstack([rewards.contexts for rewards in sample])
     # In these units the squared distance between two contexts averages 1.
-    unit = frame[:, 1] ** 2 / max(2 * pooled.var(0) @ frame[:, 1] ** 2, 1e-6)
+    unit = frame[:, 1] ** 2 / max(float(2 * pooled.var(0) @ frame[:, 1] ** 2), 1e-6)
     middle = pooled.mean(0)
     sample = [r._replace(contexts=(r.contexts - middle) * np.sqrt(unit)) for r in sample]
     settings, cost = _climb(settings, sample)
@@ -57,7 +58,8 @@ def fit(
     model = blank(noise, basis, level, n_arms, room, height)
     model.rates[:] = _rates(settings) * unit
     evidences, residuals = zip(*(_condition(model, rewards) for rewards in data), strict=True)
-    return settings, Fit(model, sum(evidences) - cost + _HEAD_START, list(residuals))
+    head_start = _HEAD_START + _PER_COVARIATE * min(len(frame), _MOST_COUNTED)
+    return settings, Fit(model, sum(evidences) - cost + head_start, list(residuals))
 
 
 def _spaced(n: int, most: int) -> np.ndarray:

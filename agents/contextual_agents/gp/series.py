@@ -19,7 +19,7 @@ _NOISE, _NOISE_SPREAD = 0.1, 2.0  # the noise variance's prior: its centre, and 
 _LEAST_OWN = 0.01  # the part of a feature's shared variance that each arm also has alone
 _NEGLIGIBLE = 1.5  # a signal-to-noise ratio over all rewards
 _FEWEST_CURVED, _CURVED = 8, 96  # features beyond one for each covariate
-_WORK = 20_000  # arms x features cubed, which is what a step costs, for each reward
+_WORK = 8000  # arms x features cubed, which is what a step costs, for each reward
 _STEPS, _SETTLED = 4, 0.15
 _FEWEST_TO_SEARCH, _ARMS_SEARCHED = 24, 64
 
