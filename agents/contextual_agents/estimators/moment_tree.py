@@ -10,9 +10,9 @@ from contextual_agents.jit import Record, compiled, record
 from contextual_envs.checks import Floats, Ints
 
 # By the number of covariates:
-_LEAF = {1: 10, 2: 12, 3: 16}  # rewards that a box holds before it is halved
+_LEAF = {1: 14, 2: 12, 3: 16}  # rewards that a box holds before it is halved
 _FINEST = {1: 512, 2: 256, 3: 128}  # the smallest boxes along a bandwidth
-_TOLERANCE = {1: 1 / 128, 2: 1 / 16, 3: 1 / 12}  # a cut box this narrow, in bandwidths, stays shut
+_TOLERANCE = {1: 1 / 64, 2: 1 / 16, 3: 1 / 12}  # a cut box this narrow, in bandwidths, stays shut
 _ROUNDING = 1 - 1e-9
 _FIRST_CHILD, _SIZE, _LATEST = range(3)
 _LOW, _HIGH, _ORIGIN = range(3)

@@ -10,7 +10,7 @@ from contextual_agents.jit import Record, compiled, record
 from contextual_envs.checks import Floats, Ints
 
 CLOSED, PENDING, HELD = range(3)
-_REACH, _MOST_KEPT = 2**12, 2**16
+_REACH, _MOST_KEPT, _FEW = 2**12, 2**16, 64
 _NUMBERS, _NUMBERS_FOR_A_WINDOW = 2**23, 2**27
 _DECISION = np.dtype(
     [(k, "i8") for k in ("round", "arm", "status")] + [("hope", "f8"), ("reward", "f8")]
@@ -81,8 +81,9 @@ class Decisions(NamedTuple):
         return decision.hope
 
     def has_doubled(self, arm: int) -> bool:
-        """Whether most of an arm's rewards have come since the last fit."""
-        return self.tallies[arm].observed >= 2 * self.tallies[arm].fitted + 8
+        """Whether the last fit had few of an arm's rewards, and more have come since."""
+        tally = self.tallies[arm]
+        return tally.fitted < _FEW and tally.observed >= 2 * tally.fitted + 8
 
     def drop_hopes(self) -> None:
         self.ring["hope"] = 0

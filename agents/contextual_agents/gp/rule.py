@@ -151,7 +151,7 @@ class AutoRule(NamedTuple):
         contexts, arms, paid = self.archive
         model = fitting.refit(self.model, contexts[:rewards], arms[:rewards], paid[:rewards])
         # With many covariates a fit is dearer, and a few more rewards change it less.
-        growth = 2.5 if rewards >= 500 else 1.25 if contexts.shape[1] <= 16 else 1.6
+        growth = 3.0 if rewards >= 500 else 1.25 if contexts.shape[1] <= 16 else 1.6
         archive = self.archive.grown(int(rewards * growth) + 1)
         due, earliest = len(archive.rewards), int(min(growth, 1.4) * rewards)
         if due <= rewards:  # the archive is full: the last refit, unless all rewards were equal
