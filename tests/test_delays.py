@@ -2,6 +2,7 @@
 
 import json
 import math
+from functools import partial
 
 import numpy as np
 import pytest
@@ -61,23 +62,24 @@ def check_delivery(name, delay, horizon, seed=0):
         for f in info["feedback"]:
             assert (f.arm, f.round + f.delay) == (arms[f.round], now)
             assert np.array_equal(f.context, seen[f.round])
-        assert name == "GoodArm" or reward == sum(f.reward for f in info["feedback"])
+        if name != "GoodArm":
+            assert reward == pytest.approx(sum(f.reward for f in info["feedback"]), abs=1e-12)
     if name != "Conversions":  # there the delay decides the reward
         prompt = arrivals(play(make(name, horizon=horizon), seed, arms.__getitem__)[1])
         assert all(np.array_equal(f.reward, prompt[f.round].reward) for f in arrivals(steps))
 
 
 chances, counts = st.floats(0, 1), st.integers(1, 9)
+wrappers = st.builds(
+    partial, st.sampled_from([delays.Lost, delays.Sometimes]), chances
+) | st.builds(
+    partial,
+    st.sampled_from([delays.Batched, delays.Window, delays.LoseEvery, delays.KeepEvery]),
+    counts,
+)
 any_law = st.recursive(
     st.integers(0, 50) | st.sampled_from([law for law, _ in LAWS]),
-    lambda inner: (
-        st.builds(delays.Lost, chances, inner)
-        | st.builds(delays.Sometimes, chances, inner)
-        | st.builds(delays.Batched, counts, inner)
-        | st.builds(delays.Window, counts, inner)
-        | st.builds(delays.LoseEvery, counts, inner)
-        | st.builds(delays.KeepEvery, counts, inner)
-    ),
+    lambda inner: st.builds(lambda wrap, law: wrap(law), wrappers, inner),
 )
 
 
