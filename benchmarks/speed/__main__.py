@@ -19,6 +19,7 @@ PARTS = {
     "memory": sizes.memory,
     "start-up": commands.start_up,
     "runs": commands.runs,
+    "cores": commands.cores,
 }
 
 

@@ -49,3 +49,19 @@ def runs():
             compiled = len(set(cache.rglob("*.nbc")) - before)
             rows.append([f"`{line.partition(' --out')[0]}`", case, f"{seconds:.1f}", compiled])
     return table(["`contextual-bench`", "Case", "Seconds", "Functions compiled"], rows)
+
+
+def cores():
+    agents = "local-linear-elimination", "binned-elimination", "kernel-eta2", "linucb"
+    line = ["-m", "contextual_bench", "run", "--env=SineSixArm", *(f"--agent={a}" for a in agents)]
+
+    def whole_command(jobs, seeds=600):
+        with tempfile.TemporaryDirectory() as out:
+            return _seconds(*line, f"--seeds={seeds}", f"--jobs={jobs}", f"--out={out}")
+
+    whole_command(2, seeds=2)  # compiles
+    one, two = side_by_side({jobs: partial(whole_command, jobs) for jobs in (1, 2)}, 3).values()
+    return (
+        f"Four agents on 600 seeds of `SineSixArm` take {one:.0f} seconds with `--jobs 1` and "
+        f"{two:.0f} with `--jobs 2`, start-up and report included: {one / two:.2f}x (goal: 1.8x)."
+    )
