@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from matplotlib.ticker import LogLocator
 
 from contextual_bench import statistics
 from contextual_bench.papers.bounds import good_arm_bound
@@ -54,7 +55,7 @@ def report(results: Results, page: Page) -> Path:
                 tables[number] = _rows(part, sweep, cell)
     printed = frame[frame.published.notna() & (frame.published != MISPRINT)]
     synthetic, medical = (printed[printed.instance == instance] for instance in INSTANCES)
-    apt = medical[medical.agent == "multi-apt"]
+    apt = medical[(medical.agent == "multi-apt") & (medical.sweep == "delta")]
     usual = runs[name("medical", USUAL), name("multi-tucb", USUAL)].pulls
     return page.write(
         tables=tables,
@@ -131,4 +132,6 @@ def _plot(page: Page, frame: pd.DataFrame) -> None:
             axes.plot([], [], "ko", mfc="none", label="published")
             axes.plot(rows[sweep], rows.bound, "k--", label="lower bound")
             axes.set(title=instance, xlabel=sweep, ylabel="Mean pulls", yscale="log")
-            axes.yaxis.set_major_formatter(PLAIN_NUMBERS)
+            axes.yaxis.set(major_locator=LogLocator(subs=(1, 2, 5)), major_formatter=PLAIN_NUMBERS)
+            axes.minorticks_off()
+            axes.locator_params("x", nbins=5)

@@ -35,7 +35,8 @@ class Page(NamedTuple):
     def figure(self, part: str, rows: int, columns: int, **sharing: Any) -> Iterator[Any]:
         """A grid of axes, saved on leaving under one legend for all their labelled lines."""
         width, height = {1: (7.5, 4), 2: (4.8, 3.5)}.get(columns, (3.3, 2.6))
-        with matplotlib.rc_context(figures.STYLE):
+        # Log axes write their ticks as mathematics, and no text here is a user's.
+        with matplotlib.rc_context(figures.STYLE | {"text.parse_math": True}):
             figure = Figure((width * columns, height * rows + 0.5), layout="constrained")
             yield figure.subplots(rows, columns, squeeze=False, **sharing)
             lines: dict[str, Any] = {}
