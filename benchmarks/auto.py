@@ -9,7 +9,7 @@ from benchmarks.speed.timing import env_id, table
 from contextual_bench import evaluate
 from contextual_bench.statistics import margin
 
-FIRST_SEED = 900_000  # far from any seed used in tuning
+FIRST_SEED = 1_000_000  # far from any seed used in tuning
 PER_ROUND = {
     "ramps": (0.025, 0.045),
     "crossing": (0.020, 0.040),

@@ -53,8 +53,11 @@ class AutoRule(NamedTuple):
             self.learn(
                 decisions.contexts[slot], held.arm, held.reward, slot, decisions.window, clock
             )
-        if not self.model.units.scale:
-            return self.least_played(start)
+        # An arm tried only where it is poor can look flat, so every arm is due a few more tries.
+        neglected, tallies = self.least_played(start), decisions.tallies
+        due = math.log(max(decisions.totals.rewards / len(tallies), 1.0))
+        if not self.model.units.scale or tallies[neglected].played < due:
+            return neglected
         self.count_on_pending(clock)
         return self.most_promising(x, start, clock)
 
