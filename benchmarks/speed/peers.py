@@ -49,14 +49,33 @@ class VowpalWabbit(Peer):
 
     def choose(self, prepared):
         text, left = prepared
-        chances, arm = self.model.predict(text), 0
+        chances, arm = self.predict(text), 0
         while (left := left - chances[arm]) >= 0 and arm + 1 < len(chances):
             arm += 1
         self.chance = chances[arm]
         return arm
 
+    def predict(self, text):
+        return self.model.predict(text)
+
     def update(self, prepared, arm, reward):
         self.model.learn(f"{arm + 1}:{-reward}:{self.chance} {prepared[0]}")
+
+
+class VowpalWabbitADF(VowpalWabbit):
+    """With an example for each action: slower, but it can explore by SquareCB."""
+
+    def build(self, seed, options=""):
+        self.model = vowpalwabbit.Workspace(f"--cb_explore_adf -q sa --quiet {options}")
+        self.rng, self.actions = np.random.default_rng(seed), [f"|a a{arm}" for arm in self.arms]
+
+    def predict(self, text):
+        return self.model.predict([f"shared |s{text[1:]}", *self.actions])
+
+    def update(self, prepared, arm, reward):
+        lines = [f"shared |s{prepared[0][1:]}", *self.actions]
+        lines[arm + 1] = f"0:{-reward}:{self.chance} {lines[arm + 1]}"
+        self.model.learn(lines)
 
 
 class RiverLinUCB(Peer):

@@ -8,7 +8,7 @@ from benchmarks.speed import peers
 from benchmarks.speed.timing import drive, micros, table
 from contextual_bench.statistics import margin
 
-TASKS = {"SineSixArm": 3, "LinearTwoArm": 10, "Classification": 5}  # and their seeds
+TASKS = {"SineSixArm": 5, "LinearTwoArm": 10, "Classification": 5}  # and their seeds
 # Rounds and seeds for tuning. It takes many seeds to see a setting lock onto a wrong line.
 TRIALS = {"SineSixArm": (3000, 1), "LinearTwoArm": (600, 20), "Classification": (None, 1)}
 BASES = {"SineSixArm": ["cubic", "rbf"], "LinearTwoArm": ["linear"], "Classification": ["raw"]}
@@ -17,8 +17,14 @@ VW_OPTIONS = [
     for exploration in ("--epsilon 0.05", "--epsilon 0.005", "--bag 4", "--cover 3 --psi 0.01")
     for rate in (0.1, 0.5)
 ]
+ADF_OPTIONS = [
+    f"--squarecb --gamma_scale {scale} -l {rate}"
+    for scale in (1, 10, 100)
+    for rate in (0.1, 0.5, 2)
+]
 GRIDS = {
     "Vowpal Wabbit": (peers.VowpalWabbit, {"options": VW_OPTIONS}),
+    "Vowpal Wabbit SquareCB": (peers.VowpalWabbitADF, {"options": ADF_OPTIONS}),
     "river LinUCB": (peers.RiverLinUCB, {"alpha": [0.1, 1, 10], "beta": [1, 10, 100]}),
     "coba LinUCB": (peers.CobaLinUCB, {"alpha": [0.1, 0.3, 1, 2]}),
     "MABWiser LinUCB": (peers.MABWiserLinUCB, {"alpha": [0.1, 0.3, 1, 2], "l2_lambda": [0.1, 1]}),
@@ -26,14 +32,26 @@ GRIDS = {
 # What `python -m benchmarks.speed.rivals` prints.
 TUNED = {
     ("SineSixArm", "Vowpal Wabbit"): {"options": "--bag 4 -l 0.5", "basis": "cubic"},
+    ("SineSixArm", "Vowpal Wabbit SquareCB"): {
+        "options": "--squarecb --gamma_scale 10 -l 2",
+        "basis": "cubic",
+    },
     ("SineSixArm", "river LinUCB"): {"alpha": 0.1, "beta": 1, "basis": "rbf"},
     ("SineSixArm", "coba LinUCB"): {"alpha": 1, "basis": "rbf"},
     ("SineSixArm", "MABWiser LinUCB"): {"alpha": 0.3, "l2_lambda": 0.1, "basis": "rbf"},
     ("LinearTwoArm", "Vowpal Wabbit"): {"options": "--bag 4 -l 0.1", "basis": "linear"},
+    ("LinearTwoArm", "Vowpal Wabbit SquareCB"): {
+        "options": "--squarecb --gamma_scale 10 -l 0.5",
+        "basis": "linear",
+    },
     ("LinearTwoArm", "river LinUCB"): {"alpha": 10, "beta": 1, "basis": "linear"},
     ("LinearTwoArm", "coba LinUCB"): {"alpha": 2, "basis": "linear"},
     ("LinearTwoArm", "MABWiser LinUCB"): {"alpha": 2, "l2_lambda": 0.1, "basis": "linear"},
     ("Classification", "Vowpal Wabbit"): {"options": "--epsilon 0.05 -l 0.5", "basis": "raw"},
+    ("Classification", "Vowpal Wabbit SquareCB"): {
+        "options": "--squarecb --gamma_scale 10 -l 0.5",
+        "basis": "raw",
+    },
     ("Classification", "river LinUCB"): {"alpha": 10, "beta": 10, "basis": "raw"},
     ("Classification", "coba LinUCB"): {"alpha": 0.3, "basis": "raw"},
     ("Classification", "MABWiser LinUCB"): {"alpha": 0.3, "l2_lambda": 1, "basis": "raw"},

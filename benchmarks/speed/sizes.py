@@ -15,11 +15,12 @@ from benchmarks.speed.timing import (
 )
 
 _LONGEST = 15  # seconds; a size that would take longer is left out
+# Linux only. `getrusage` would report the peak of the parent process.
 _PEAK = """
-import resource
+from pathlib import Path
 from contextual_bench import evaluate
 evaluate("contextual_envs/SineSixArm-v0", "linucb", [0], dict(horizon={}, delay={}))
-print(resource.getrusage(resource.RUSAGE_SELF).ru_maxrss // 1024)
+print(int(Path("/proc/self/status").read_text().split("VmHWM:")[1].split()[0]) // 1024)
 """
 
 
