@@ -5,9 +5,10 @@ import hashlib
 import importlib
 import sys
 import traceback
-import types
 from collections.abc import Iterator
 from dataclasses import dataclass
+from importlib.machinery import ModuleSpec, SourceFileLoader
+from importlib.util import module_from_spec
 from pathlib import Path
 from typing import Any, Self
 
@@ -91,8 +92,11 @@ class InFile:
 
     def _execute(self, name: str) -> None:
         import_from(self.folder, [helper for helper in self.sources if helper != self.file])
-        module = sys.modules[name] = types.ModuleType(name)
-        module.__file__ = str(self.folder / self.file)
+        path = str(self.folder / self.file)
+        module = sys.modules[name] = module_from_spec(
+            ModuleSpec(name, SourceFileLoader(name, path))
+        )
+        module.__file__ = path
         try:
             exec(compile(self.sources[self.file], module.__file__, "exec"), vars(module))
         except (Exception, SystemExit) as error:
