@@ -51,13 +51,22 @@ def test_bad_feedback_spoils_its_whole_batch(bad, cause):
     before = pickle.dumps(agent)
     with pytest.raises((TypeError, ValueError), match=cause):
         agent.learn([GOOD, bad])
+    if bad is not GOOD:  # a tuple of one takes a shorter way through the checks
+        with pytest.raises((TypeError, ValueError), match=cause):
+            agent.learn((bad,))
     assert pickle.dumps(agent) == before
 
 
 @pytest.mark.parametrize("method", ["act", "estimates", "probabilities"])
 @pytest.mark.parametrize(
     ("context", "cause"),
-    [(np.zeros(2), "shape"), (np.zeros((1, 1)), "shape"), ([np.inf], "finite"), (["a"], "numbers")],
+    [
+        (np.zeros(2), "shape"),
+        (np.zeros((1, 1)), "shape"),
+        ([np.inf], "finite"),
+        (X * np.nan, "finite"),
+        (["a"], "numbers"),
+    ],
 )
 def test_bad_context(method, context, cause):
     agent = busy_agent()

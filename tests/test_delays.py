@@ -2,7 +2,8 @@
 
 import json
 import math
-from functools import partial
+from functools import partial, reduce
+from operator import add
 
 import numpy as np
 import pytest
@@ -62,8 +63,8 @@ def check_delivery(name, delay, horizon, seed=0):
         for f in info["feedback"]:
             assert (f.arm, f.round + f.delay) == (arms[f.round], now)
             assert np.array_equal(f.context, seen[f.round])
-        if name != "GoodArm":
-            assert reward == pytest.approx(sum(f.reward for f in info["feedback"]), abs=1e-12)
+        # In order, as `sum` would compensate for rounding.
+        assert name == "GoodArm" or reward == reduce(add, (f.reward for f in info["feedback"]), 0)
     if name != "Conversions":  # there the delay decides the reward
         prompt = arrivals(play(make(name, horizon=horizon), seed, arms.__getitem__)[1])
         assert all(np.array_equal(f.reward, prompt[f.round].reward) for f in arrivals(steps))
